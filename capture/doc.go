@@ -1,0 +1,3 @@
+// Package capture reads grey frames from image files, cameras, GStreamer
+// pipelines, videos and folders.
+package capture
