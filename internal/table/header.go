@@ -1,0 +1,104 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const (
+	separators     = ",;\t|"
+	maxHeaderLine  = 100 // how far down the header may be
+	maxHeaderBytes = 1 << 16
+)
+
+// A Column describes what a caller wants from a table.
+type Column struct {
+	Name     string
+	Aliases  []string // other names that a header may give it
+	Optional bool     // the column may be absent, and its cells empty
+}
+
+func (c Column) namedBy(cell string) bool {
+	key := Keyword(cell)
+	return key == Keyword(c.Name) || slices.ContainsFunc(c.Aliases, func(alias string) bool { return key == Keyword(alias) })
+}
+
+// Keyword reduces a typed word to its letters and digits in lower case, so that "Valid From", "valid_from" and
+// "VALID-FROM." compare equal.
+func Keyword(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, norm.NFKC.String(text))
+}
+
+type header struct {
+	line      int
+	separator rune
+	width     int
+	index     map[string]int // Column.Name to position
+	missing   []string       // required columns that the line does not name
+	repeated  string         // a column that it names twice
+}
+
+// findHeader returns the header and the text below it.
+func findHeader(text string, columns []Column) (*header, string, error) {
+	var nearest *header
+	for number := 1; number <= maxHeaderLine && text != ""; number++ {
+		var line string
+		line, text, _ = strings.Cut(text, "\n")
+		h := parseHeader(line, columns)
+		h.line = number
+		if len(h.index) > 0 && len(h.missing) == 0 {
+			if h.repeated != "" {
+				return nil, "", fmt.Errorf("line %d: two columns give the %s; remove or rename one", number, h.repeated)
+			}
+			return h, text, nil
+		}
+		if nearest == nil || len(h.index) > len(nearest.index) {
+			nearest = h
+		}
+	}
+	if len(nearest.index) > 0 {
+		return nil, "", fmt.Errorf("line %d: the header has no column named %s", nearest.line, strings.Join(nearest.missing, " or "))
+	}
+	return nil, "", fmt.Errorf("no header: start the table with a line that names its columns (%s)", strings.Join(nearest.missing, ","))
+}
+
+// parseHeader reads a line with the separator under which it names the most columns.
+func parseHeader(line string, columns []Column) *header {
+	var best *header
+	for _, separator := range separators {
+		cells, _ := newReader(line[:min(len(line), maxHeaderBytes)], separator).Read() // A malformed line names nothing.
+		h := &header{separator: separator, width: len(cells), index: map[string]int{}}
+		for _, c := range columns {
+			h.locate(c, cells)
+		}
+		if best == nil || len(h.index) > len(best.index) || len(h.index) == len(best.index) && h.width > best.width {
+			best = h
+		}
+	}
+	return best
+}
+
+// locate records where the column is. Its own name takes precedence over an alias.
+func (h *header) locate(c Column, cells []string) {
+	for _, names := range []Column{{Name: c.Name}, c} {
+		if i := slices.IndexFunc(cells, names.namedBy); i >= 0 {
+			h.index[c.Name] = i
+			if slices.ContainsFunc(cells[i+1:], names.namedBy) {
+				h.repeated = c.Name
+			}
+			return
+		}
+	}
+	if !c.Optional {
+		h.missing = append(h.missing, c.Name)
+	}
+}
