@@ -1,0 +1,86 @@
+// Package models embeds the int8 ONNX models and runs them on ONNX Runtime.
+package models
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	ort "github.com/yalue/onnxruntime_go"
+)
+
+// library is found by the dynamic loader: the binary's RUNPATH is ../lib/limbus.
+const library = "libonnxruntime.so.1"
+
+var loadRuntime = sync.OnceValue(func() error {
+	ort.SetSharedLibraryPath(library)
+	if err := ort.InitializeEnvironment(ort.WithLogLevelError()); err != nil {
+		return fmt.Errorf("load ONNX Runtime from lib/limbus, beside the binary's folder: %w", err)
+	}
+	return ort.DisableTelemetry()
+})
+
+// Session runs one model with one float32 input and one float32 output.
+// It is safe for concurrent use; each call runs on its caller's thread alone.
+type Session struct {
+	session *ort.DynamicAdvancedSession
+	input   ort.Shape
+}
+
+// Open loads a model from the bytes of an ONNX file.
+func Open(onnx []byte) (*Session, error) {
+	if err := loadRuntime(); err != nil {
+		return nil, err
+	}
+	inputs, outputs, err := ort.GetInputOutputInfoWithONNXData(onnx)
+	if err != nil {
+		return nil, fmt.Errorf("read model: %w", err)
+	}
+	if len(inputs) != 1 || len(outputs) != 1 {
+		return nil, fmt.Errorf("model has %d inputs and %d outputs, not one of each", len(inputs), len(outputs))
+	}
+	options, err := ort.NewSessionOptions()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = options.Destroy() }()
+	if err := errors.Join(
+		options.SetIntraOpNumThreads(1),
+		options.SetInterOpNumThreads(1),
+		// Without this, int8 products saturate on CPUs that have AVX2 but not VNNI.
+		options.AddSessionConfigEntry("session.x64quantprecision", "1"),
+	); err != nil {
+		return nil, err
+	}
+	session, err := ort.NewDynamicAdvancedSessionWithONNXData(onnx, []string{inputs[0].Name}, []string{outputs[0].Name}, options)
+	if err != nil {
+		return nil, fmt.Errorf("load model: %w", err)
+	}
+	return &Session{session: session, input: inputs[0].Dimensions}, nil
+}
+
+// InputShape returns the input's dimensions, with -1 for those the model leaves free.
+func (s *Session) InputShape() []int64 { return s.input }
+
+// Run feeds the model an input of the given shape.
+func (s *Session) Run(input []float32, shape ...int64) (output []float32, outShape []int64, err error) {
+	in, err := ort.NewTensor(shape, input)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = in.Destroy() }()
+	outputs := []ort.Value{nil}
+	if err := s.session.Run([]ort.Value{in}, outputs); err != nil {
+		return nil, nil, fmt.Errorf("run model: %w", err)
+	}
+	defer func() { _ = outputs[0].Destroy() }()
+	out, ok := outputs[0].(*ort.Tensor[float32])
+	if !ok {
+		return nil, nil, errors.New("the model's output is not float32")
+	}
+	return slices.Clone(out.GetData()), out.GetShape(), nil
+}
+
+// Close frees the model.
+func (s *Session) Close() error { return s.session.Destroy() }
