@@ -1,0 +1,120 @@
+// Package capture reads grey frames from image files, cameras, GStreamer
+// pipelines, videos, folders and the synthetic eye.
+package capture
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+)
+
+// Frame is one picture. Nobody modifies its pixels.
+type Frame struct {
+	Image *image.Gray
+	At    time.Time // when it arrived; in a recording, the start of play plus its place there
+	Name  string    // the file, for a folder's frames
+}
+
+// Source yields frames to one goroutine.
+type Source interface {
+	// Next returns a frame that it has not returned before and whose At is not
+	// before the given time, which a folder ignores. A live source gives its
+	// newest frame and never a backlog. The error is io.EOF when a recording or
+	// folder has ended; after any other error, Next may be called again.
+	Next(ctx context.Context, notBefore time.Time) (Frame, error)
+	Kind() Kind
+	Close() error
+}
+
+// Kind says where frames come from. Only a Camera's may drive real pins.
+type Kind string
+
+// The kinds of source.
+const (
+	Camera    Kind = "camera"    // a V4L2 device, or a GStreamer pipeline that starts at one
+	Recording Kind = "recording" // a video file, or any other GStreamer pipeline
+	Folder    Kind = "folder"    // unrelated images, each an attempt of its own
+	Synthetic Kind = "synthetic"
+)
+
+// Config is the [camera] section of the configuration.
+type Config struct {
+	Source string `toml:"source"`
+	Width  int    `toml:"width"` // asked of a V4L2 device
+	Height int    `toml:"height"`
+}
+
+// DefaultConfig is the first V4L2 device, at VGA size.
+func DefaultConfig() Config { return Config{Source: "/dev/video0", Width: 640, Height: 480} }
+
+var (
+	deviceName = regexp.MustCompile(`^/dev/(video|v4l/|limbus)`)
+	// A pipeline is a camera only when each of its sources is known to be one.
+	sourceElement = regexp.MustCompile(`(?:^|[\s!(])(\w*(?:src\d?|uridecodebin\d?|playbin\d?|srcbin|sourcebin))(?:$|[\s!)])|\w://`)
+	cameraElement = regexp.MustCompile(`^(v4l2|libcamera|rpicam|nvarguscamera|nvv4l2camera|aravis|pylon)src$`)
+)
+
+// IsPipeline reports whether the source is a GStreamer pipeline, and not a path.
+func (c Config) IsPipeline() bool {
+	if _, err := os.Stat(c.Source); err == nil {
+		return false
+	}
+	return strings.Contains(c.Source, "!")
+}
+
+// Kind tells what the source is without opening it. A camera need not be plugged in.
+func (c Config) Kind() (Kind, error) {
+	if c.Source == string(Synthetic) {
+		return Synthetic, nil
+	}
+	if c.IsPipeline() {
+		return pipelineKind(c.Source), nil
+	}
+	info, err := os.Stat(c.Source)
+	switch {
+	case err != nil && deviceName.MatchString(c.Source):
+		return Camera, nil
+	case err != nil:
+		return "", fmt.Errorf(`%q is not a device, a GStreamer pipeline, a video, a folder or "synthetic": %w`, c.Source, errors.Unwrap(err))
+	case info.IsDir():
+		return Folder, nil
+	case info.Mode()&os.ModeCharDevice != 0:
+		return Camera, nil
+	}
+	return Recording, nil
+}
+
+func pipelineKind(pipeline string) Kind {
+	kind := Recording
+	for _, element := range sourceElement.FindAllStringSubmatch(pipeline, -1) {
+		if !cameraElement.MatchString(element[1]) {
+			return Recording
+		}
+		kind = Camera
+	}
+	return kind
+}
+
+// Open opens the configured source. A camera that is absent is not an error
+// here: Next reports it, until it is plugged in.
+func Open(c Config) (Source, error) {
+	kind, err := c.Kind()
+	if err != nil {
+		return nil, err
+	}
+	switch kind {
+	case Folder:
+		return openFolder(c.Source)
+	case Recording:
+		return openRecording(c)
+	case Synthetic:
+		return nil, errors.New("SYNTH")
+	default:
+		return openCamera(func() (stream, error) { return openVideo(c, Camera) }), nil
+	}
+}
