@@ -113,7 +113,7 @@ func Open(c Config) (Source, error) {
 	case Recording:
 		return openRecording(c)
 	case Synthetic:
-		return nil, errors.New("SYNTH")
+		return &Stage{parade: time.Now()}, nil
 	default:
 		return openCamera(func() (stream, error) { return openVideo(c, Camera) }), nil
 	}
