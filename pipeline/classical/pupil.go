@@ -1,0 +1,71 @@
+package classical
+
+import (
+	"image"
+	"math"
+	"slices"
+
+	"limbus/pipeline/eye"
+	"limbus/pipeline/localize"
+)
+
+var (
+	coarseRays = fan(32, 0, 2*math.Pi)
+	fineRays   = fan(96, 0, 2*math.Pi)
+)
+
+// pupils localizes a circle about each dark blob and returns those most like a pupil.
+func (s *Segmenter) pupils(img *image.Gray) []candidate {
+	const cells, keep, rival = 12, 3, 0.4
+	var all []candidate
+	for _, blob := range blobs(img) {
+		v := look(img, blob.Circle, cells, 2.2)
+		v = v.with(opened(v.Plane, 1, 1)).logarithm()
+		at := v.toCells(blob.Circle)
+		c, strength := s.find(v.Plane, localize.Search{X: at.X, Y: at.Y, Reach: 7, MinR: 0.55 * cells, MaxR: 1.6 * cells, Limit: 0.6})
+		if strength > 0 {
+			all = append(all, candidate{v.toImage(c), pupilScore(v, c)})
+		}
+	}
+	all = best(all, keep)
+	if len(all) == 0 {
+		return nil
+	}
+	least := max(rival*all[0].score, minConfidence)
+	return slices.DeleteFunc(all, func(c candidate) bool { return c.score < least })
+}
+
+// pupilScore says from 0 to 1 how well c parts an evenly dark inside from a
+// brighter outside, on a logarithmic view.
+func pupilScore(v view, c eye.Circle) float64 {
+	const gap, halfScore = 1.5, 0.25
+	var inside, rises []float64
+	for _, d := range coarseRays {
+		inside = append(inside, v.ray(c, d, 0.3*c.R), v.ray(c, d, 0.6*c.R), v.ray(c, d, 0.8*c.R))
+		rises = append(rises, v.ray(c, d, c.R+gap)-v.ray(c, d, c.R-gap))
+	}
+	unevenness := quantile(inside, 0.7) - quantile(inside, 0.05)
+	contrast := max((quantile(rises, 0.25)+quantile(rises, 0.45))/2-unevenness/2, 0)
+	return contrast / (contrast + halfScore)
+}
+
+// exactPupil localizes the pupil at a finer scale and fits its oval to the edge.
+func (s *Segmenter) exactPupil(img *image.Gray, rough eye.Circle) eye.Boundary {
+	const cells, reach = 28, 4
+	v := look(img, rough, cells, 1.5)
+	v = v.with(blurred(v.Plane, 1, 1))
+	at := v.toCells(rough)
+	var inside, outside []float64
+	for _, d := range coarseRays {
+		inside, outside = append(inside, v.ray(at, d, 0.75*cells)), append(outside, v.ray(at, d, 1.2*cells))
+	}
+	dark := quantile(inside, 0.3)
+	contrast := max(quantile(outside, 0.5)-dark, 1)
+	// Nothing brighter than the iris says where the pupil ends.
+	for i, grey := range v.Pix {
+		v.Pix[i] = min(grey, float32(dark+contrast))
+	}
+	c, _ := s.find(v.Plane, localize.Search{X: at.X, Y: at.Y, Reach: 6, MinR: cells - 6, MaxR: cells + 4})
+	points := edgePoints(v, c, fineRays, reach, contrast/4)
+	return v.boundary(fitOval(c, points, stiffness{centre: 0.001, oval: 0.02}, 1.2))
+}
