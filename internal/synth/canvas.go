@@ -25,7 +25,7 @@ func newCanvas(e *Eye, s Shot) *canvas {
 	c.sin, c.cos = math.Sincos(s.Roll)
 	c.irisTone, c.scleraTone, c.pupilTone = e.iris.tone, min(0.85, e.iris.tone*e.face.sclera), e.iris.pupilTone
 	if s.Daylight {
-		c.irisTone, c.scleraTone, c.pupilTone = e.iris.daylightTone, 0.4*e.face.sclera, e.iris.pupilTone/2
+		c.irisTone, c.scleraTone, c.pupilTone = e.iris.daylightTone, 0.48*e.face.sclera, e.iris.pupilTone/2
 	}
 	// Turning the eyeball flattens both circles along the gaze, and the pupil, which lies deeper, lags.
 	flatCos, flatSin := -0.075*(s.GazeX*s.GazeX-s.GazeY*s.GazeY), -0.15*s.GazeX*s.GazeY

@@ -31,8 +31,8 @@ func newFace(r random) face {
 		tilt: r.in(-0.02, 0.12), sink: r.in(0.1, 0.4),
 		crease: r.in(0.12, 0.65), creaseDepth: max(0, r.in(-0.15, 0.5)), bag: r.in(0, 0.18), lidShadow: r.in(0.05, 0.5),
 		margin: r.in(0.05, 0.16), marginTone: r.in(0.8, 1.15), liner: r.in(0.1, 0.85),
-		skin: r.in(0.48, 0.85), sclera: r.in(1.15, 1.9), pores: r.in(0.004, 0.03), relief: newNoise(r, 64, 64),
-		lashes: int(r.in(50, 190)), lashLength: r.in(0.25, 0.8), lashWidth: r.in(0.005, 0.013), lashDroop: r.in(-1, 1),
+		skin: r.in(0.48, 0.85), sclera: 1.03 + r.in(0.1, 1)*r.in(0.1, 1), pores: r.in(0.004, 0.03), relief: newNoise(r, 64, 64),
+		lashes: int(r.in(60, 260)), lashLength: r.in(0.3, 0.8), lashWidth: r.in(0.007, 0.021), lashDroop: r.in(-1, 1.1),
 		brow: r.in(2, 3.1), browWidth: r.in(0.2, 0.45), browHairs: r.in(120, 500),
 	}
 }

@@ -31,7 +31,7 @@ func newIris(r random) iris {
 		tone:    r.in(0.26, 0.52), daylightTone: r.in(0.07, 0.17) + r.in(0, 0.5)*r.in(0, 0.5), pupilTone: r.in(0.01, 0.1),
 		offsetX: r.normal(0.03), offsetY: r.normal(0.025),
 		pupilCos2: r.normal(0.018), pupilSin2: r.normal(0.014),
-		flatness: r.in(0, 0.02), edge: r.in(0.03, 0.1),
+		flatness: r.in(0, 0.02), edge: r.in(0.04, 0.13),
 		sag: r.in(0.2, 1.3), drift: newNoise(r, 9, 4),
 	}
 }
@@ -79,7 +79,7 @@ func paintStroma(t *plane.Plane, r random, collarette float64) {
 		layers = append(layers, layer{newNoise(r, w, h), r.in(0.2, 0.75)})
 	}
 	wave, zigzag, ridges := newNoise(r, 40, 7), newNoise(r, 20+r.IntN(25), 1), r.in(0, 1)
-	rim, zone, ruff, ring := r.in(0, 0.13), r.normal(0.08), r.in(0.01, 0.045), r.in(-0.05, 0.25)
+	rim, zone, ruff, ring := r.in(0, 0.13), r.normal(0.08), r.in(0.01, 0.045), r.in(0, 0.25)
 	for i := range textureColumns {
 		turn := float64(i) / textureColumns
 		border := collarette + 0.045*zigzag.over(turn, 0)

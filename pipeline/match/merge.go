@@ -1,0 +1,104 @@
+package match
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"limbus/pipeline/template"
+)
+
+// Group sorts samples by the eye they show, and returns the indices of each eye's.
+// A sample joins a group when its iris alone matches a member's at the default risk.
+func (s Scorer) Group(samples []template.Template) (groups [][]int) {
+	threshold := s.Threshold(Policy{}, len(samples))
+	placed := make([]bool, len(samples))
+	for first := range samples {
+		if placed[first] {
+			continue
+		}
+		group := []int{first}
+		for next := 0; next < len(group); next++ {
+			member := &samples[group[next]]
+			for i := first + 1; i < len(samples); i++ {
+				if !placed[i] && samples[i].Version == member.Version && s.compare(member, &samples[i]).Iris >= threshold {
+					placed[i], group = true, append(group, i)
+				}
+			}
+		}
+		slices.Sort(group)
+		groups = append(groups, group)
+	}
+	return groups
+}
+
+// Merge joins samples of one eye and one version into a template that matches better than
+// any of them. Each bit goes to the majority of the samples that see it; a tie masks it.
+func Merge(samples []template.Template) template.Template {
+	if len(samples) == 0 {
+		return template.Template{}
+	}
+	anchor := &samples[0]
+	for i := range samples {
+		if samples[i].Bits() > anchor.Bits() {
+			anchor = &samples[i]
+		}
+	}
+	var ones, zeros [template.Columns]counter
+	for i := range samples {
+		_, rotation := rigid(&anchor.Iris, &samples[i].Iris)
+		aligned := samples[i].Turned(rotation)
+		for column, mask := range &aligned.Mask {
+			ones[column].add(aligned.Code[column] & mask)
+			zeros[column].add(^aligned.Code[column] & mask)
+		}
+	}
+	merged := template.Template{Version: anchor.Version, Periocular: meanPeriocular(samples)}
+	for column := range template.Columns {
+		merged.Code[column], merged.Mask[column] = ones[column].compare(&zeros[column], bits.Len(uint(len(samples))))
+	}
+	return merged
+}
+
+// counter counts in 64 lanes at once: word k holds bit k of every lane's count.
+type counter [16]uint64
+
+func (c *counter) add(carry uint64) {
+	for k := 0; carry != 0 && k < len(c); k++ {
+		c[k], carry = c[k]^carry, c[k]&carry
+	}
+}
+
+// compare returns the lanes where c is greater than other, and those where they differ.
+func (c *counter) compare(other *counter, width int) (greater, differ uint64) {
+	for k := min(width, len(c)) - 1; k >= 0; k-- {
+		greater |= c[k] &^ other[k] &^ differ
+		differ |= c[k] ^ other[k]
+	}
+	return greater, differ
+}
+
+func meanPeriocular(samples []template.Template) []int8 {
+	var sums []float64
+	var n float64
+	for i := range samples {
+		descriptor := samples[i].Periocular
+		if sums == nil && len(descriptor) > 0 {
+			sums = make([]float64, len(descriptor))
+		}
+		if sums != nil && len(descriptor) == len(sums) {
+			n++
+			for k, v := range descriptor {
+				sums[k] += float64(v)
+			}
+		}
+	}
+	if sums == nil {
+		return nil
+	}
+	mean := make([]int8, len(sums))
+	for k, sum := range sums {
+		mean[k] = int8(math.Round(sum / n))
+	}
+	return mean
+}

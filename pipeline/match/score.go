@@ -1,0 +1,95 @@
+// Package match compares templates, searches a gallery and decides.
+//
+// Scores are higher for more alike, and are measured in standard deviations
+// of strangers' iris scores from their mean.
+package match
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"limbus/pipeline/template"
+)
+
+// ErrVersion is returned for a template made by other models than the scorer's.
+var ErrVersion = errors.New("template of another version")
+
+// Score is how alike two templates are.
+type Score struct {
+	Iris float64 `json:"iris"`
+	// Periocular is in standard deviations of strangers' periocular scores, and 0 when either lacks it.
+	Periocular float64 `json:"periocular"`
+	// Fused is the iris score with the periocular's capped help. Decisions rest on it.
+	Fused float64 `json:"fused"`
+	// Rotation is in columns, and Bits is how many were compared.
+	Rotation int `json:"rotation"`
+	Bits     int `json:"bits"`
+}
+
+// Normal is the mean and standard deviation of strangers' raw scores.
+type Normal struct {
+	Mean   float64 `json:"mean"`
+	Spread float64 `json:"spread"`
+}
+
+func (n Normal) standardise(raw float64) float64 { return (raw - n.Mean) / n.Spread }
+
+// Scorer is the calibration of one version of templates.
+type Scorer struct {
+	Version    string `json:"-"`
+	Iris       Normal `json:"iris"`
+	Periocular Normal `json:"periocular"`
+	// Weight is the periocular coefficient of the logistic regression, over the iris coefficient.
+	Weight float64 `json:"weight"`
+	Tail   Tail    `json:"tail"`
+	// CoarseCut is the raw score on a quarter of the code below which a large gallery's reference is passed over.
+	CoarseCut float64 `json:"coarse_cut"`
+}
+
+// MaxHelp is the most that the periocular region can move a score. Relatives share it and a
+// photograph shows it, so it may only tip an iris that nearly suffices.
+const MaxHelp = 1.0
+
+func (s Scorer) check(templates ...*template.Template) error {
+	for _, t := range templates {
+		if t.Version != s.Version {
+			return fmt.Errorf("%w: %q, not %q", ErrVersion, t.Version, s.Version)
+		}
+	}
+	return nil
+}
+
+// Compare scores two templates. Their order does not matter.
+func (s Scorer) Compare(a, b *template.Template) (Score, error) {
+	if err := s.check(a, b); err != nil {
+		return Score{}, err
+	}
+	return s.compare(a, b), nil
+}
+
+func (s Scorer) compare(a, b *template.Template) Score {
+	raw, rotation := rigid(&a.Iris, &b.Iris)
+	score := Score{Iris: s.Iris.standardise(float64(raw)), Rotation: rotation}
+	for i, mask := range &a.Mask {
+		score.Bits += bits.OnesCount64(mask & b.Mask[(i+rotation)&(template.Columns-1)])
+	}
+	if similarity, ok := cosine(a.Periocular, b.Periocular); ok {
+		score.Periocular = s.Periocular.standardise(similarity)
+	}
+	score.Fused = score.Iris + min(max(s.Weight*score.Periocular, -MaxHelp), MaxHelp)
+	return score
+}
+
+func cosine(a, b []int8) (similarity float64, ok bool) {
+	if len(a) != len(b) {
+		return 0, false
+	}
+	var ab, aa, bb int
+	for i, v := range a {
+		x, y := int(v), int(b[i])
+		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
+	}
+	return float64(ab) / math.Sqrt(float64(aa)*float64(bb)), aa > 0 && bb > 0
+}

@@ -1,0 +1,118 @@
+package match
+
+import (
+	"cmp"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+
+	"limbus/pipeline/template"
+)
+
+const (
+	// shortList is how many references a search scores in full.
+	shortList = 16
+	// coarseFrom is the size from which a gallery is searched with the coarse pass.
+	coarseFrom = 2048
+	// pagesPerCore is the least work that pays for waking another core.
+	pagesPerCore = 8
+)
+
+// Candidate is a reference on the short list.
+type Candidate struct {
+	ID    string
+	Score Score
+	slot  int
+}
+
+// Search returns the references most like the probe, best first.
+func (g *Gallery) Search(probe *template.Template) ([]Candidate, error) {
+	return g.searchFrom(probe, coarseFrom)
+}
+
+// SearchExhaustive is Search with no coarse pass, for measuring what that pass gains and loses.
+func (g *Gallery) SearchExhaustive(probe *template.Template) ([]Candidate, error) {
+	return g.searchFrom(probe, math.MaxInt)
+}
+
+func (g *Gallery) searchFrom(probe *template.Template, coarseFrom int) ([]Candidate, error) {
+	if err := g.scorer.check(probe); err != nil {
+		return nil, err
+	}
+	g.mu.RLock()
+	defer g.mu.RUnlock()
+	return g.search(probe, len(g.entries) >= coarseFrom), nil
+}
+
+var turnsPool = sync.Pool{New: func() any { return new(turns) }}
+
+func (g *Gallery) search(probe *template.Template, coarse bool) []Candidate {
+	t, _ := turnsPool.Get().(*turns)
+	defer turnsPool.Put(t)
+	t.set(&probe.Iris)
+
+	n := len(g.entries)
+	parts := make([]leaders, max(1, min(runtime.GOMAXPROCS(0), len(g.pages)/pagesPerCore)))
+	var others sync.WaitGroup
+	for i := 1; i < len(parts); i++ {
+		others.Go(func() { g.scan(t, i*n/len(parts), (i+1)*n/len(parts), coarse, &parts[i]) })
+	}
+	best := &parts[0]
+	g.scan(t, 0, n/len(parts), coarse, best)
+	others.Wait()
+	for _, part := range parts[1:] {
+		for i := range part.n {
+			best.offer(part.scores[i], part.slots[i])
+		}
+	}
+	return g.rank(best.slots[:best.n], probe)
+}
+
+// scan offers the references from one slot to another. It does not allocate.
+func (g *Gallery) scan(t *turns, from, to int, coarse bool, best *leaders) {
+	cut := float32(g.scorer.CoarseCut)
+	for slot := from; slot < to; slot++ {
+		var sums tallies
+		fastest.tally(g.block(slot, 0), t.against(0), &sums)
+		if coarse {
+			if score, _ := sums.best(); score < cut {
+				continue
+			}
+		}
+		for phase := 1; phase < phases; phase++ {
+			fastest.tally(g.block(slot, phase), t.against(phase), &sums)
+		}
+		score, _ := sums.best()
+		best.offer(score, slot)
+	}
+}
+
+func (g *Gallery) rank(slots []int, probe *template.Template) []Candidate {
+	candidates := make([]Candidate, len(slots))
+	for i, slot := range slots {
+		candidates[i] = g.candidate(slot, probe)
+	}
+	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cmp.Compare(b.Score.Fused, a.Score.Fused) })
+	return candidates
+}
+
+// leaders keeps the highest scores offered, best first.
+type leaders struct {
+	n      int
+	scores [shortList]float32
+	slots  [shortList]int
+}
+
+func (l *leaders) offer(score float32, slot int) {
+	if l.n < shortList {
+		l.n++
+	} else if score <= l.scores[shortList-1] {
+		return
+	}
+	i := l.n - 1
+	for ; i > 0 && l.scores[i-1] < score; i-- {
+		l.scores[i], l.slots[i] = l.scores[i-1], l.slots[i-1]
+	}
+	l.scores[i], l.slots[i] = score, slot
+}

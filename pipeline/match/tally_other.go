@@ -1,0 +1,11 @@
+//go:build !amd64 && !arm64
+
+package match
+
+const fastest kernel = 0
+
+var kernelNames = [...]string{"portable"}
+
+func (kernel) tally(reference *block, probe *[rotations]block, sums *tallies) {
+	tallyPortable(reference, probe, sums)
+}

@@ -1,0 +1,45 @@
+package match
+
+import "math"
+
+// DefaultFalseAccept is the chance of admitting a stranger in one attempt, unless configured.
+const DefaultFalseAccept = 1e-5
+
+// Policy is the risk that a terminal accepts. Its zero value is the default.
+type Policy struct {
+	// FalseAccept is the chance that one attempt admits a stranger.
+	FalseAccept float64
+	// Tries is how many times one attempt may call Identify or Verify.
+	Tries int
+}
+
+// Tail models strangers' highest scores: the share of them above a score s is
+// exp(-(s-Origin)/Scale). An exponential falls more slowly than the normal
+// curve that independent bits would give, so extrapolating it errs toward denial.
+type Tail struct {
+	Origin float64 `json:"origin"`
+	Scale  float64 `json:"scale"`
+}
+
+func (t Tail) surprise(score float64) float64 { return max(0, (score-t.Origin)/t.Scale) }
+
+func (t Tail) score(surprise float64) float64 { return t.Origin + t.Scale*surprise }
+
+// FalseMatchRate returns the modelled share of strangers' comparisons that reach a fused score.
+func (s Scorer) FalseMatchRate(score float64) float64 { return math.Exp(-s.Tail.surprise(score)) }
+
+// Threshold returns the fused score that one probe needs against a gallery of so many eyes.
+func (s Scorer) Threshold(p Policy, eyes int) float64 {
+	if !(p.FalseAccept > 0) {
+		p.FalseAccept = DefaultFalseAccept
+	}
+	comparisons := float64(max(p.Tries, 1)) * float64(max(eyes, 1))
+	return s.Tail.score(math.Log(comparisons / p.FalseAccept))
+}
+
+// together returns the one score that is as rare among strangers as two from
+// different eyes are together, by Fisher's method.
+func (s Scorer) together(a, b float64) float64 {
+	sum := s.Tail.surprise(a) + s.Tail.surprise(b)
+	return s.Tail.score(sum - math.Log1p(sum))
+}

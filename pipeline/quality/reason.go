@@ -1,0 +1,34 @@
+package quality
+
+// Reason says why a frame is unfit. It is an error, and its value is a stable code.
+type Reason string
+
+// The reasons. The empty Reason means fit.
+const (
+	NoEye       Reason = "no_eye"
+	TooFar      Reason = "too_far"
+	TooClose    Reason = "too_close"
+	OffFrame    Reason = "off_frame"
+	Blurred     Reason = "blurred"
+	Lids        Reason = "lids"
+	TooDark     Reason = "too_dark"
+	TooBright   Reason = "too_bright"
+	Featureless Reason = "featureless"
+)
+
+var wording = map[Reason]struct{ cause, prompt string }{
+	NoEye:       {"no eye found", "Look into the camera"},
+	TooFar:      {"the iris is too small", "Come closer"},
+	TooClose:    {"the iris is too large", "Move back"},
+	OffFrame:    {"the iris runs off the frame", "Centre your eye"},
+	Blurred:     {"the iris is blurred", "Hold still"},
+	Lids:        {"lids, lashes or glare hide too much of the iris", "Open your eyes wide"},
+	TooDark:     {"the iris is underexposed", "Come closer"},
+	TooBright:   {"the iris is overexposed", "Move back"},
+	Featureless: {"the iris shows too little texture to tell it from others", "Look into the camera"},
+}
+
+func (r Reason) Error() string { return wording[r].cause }
+
+// Prompt is what to tell the person at the camera.
+func (r Reason) Prompt() string { return wording[r].prompt }
