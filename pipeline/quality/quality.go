@@ -2,6 +2,7 @@
 package quality
 
 import (
+	"cmp"
 	"image"
 	"math"
 
@@ -63,11 +64,11 @@ func (r *Report) judge(name string, value float64, unit string, low, high bound)
 	} else if forEnrol != "" {
 		verdict = "may match, but not enrol: " + forEnrol.Error()
 	}
-	if r.Match == "" {
-		r.Match = forMatch
-	}
-	if r.Enrol == "" {
-		r.Enrol = forEnrol
-	}
+	r.Match, r.Enrol = cmp.Or(r.Match, forMatch), cmp.Or(r.Enrol, forEnrol)
 	r.Measures = append(r.Measures, Measure{name, value, unit, verdict})
+}
+
+// Refuse marks the eye unfit for any use, for a reason that a later stage found.
+func (r *Report) Refuse(reason Reason) {
+	r.Match, r.Enrol = cmp.Or(r.Match, reason), cmp.Or(r.Enrol, reason)
 }
