@@ -69,7 +69,7 @@ func bestParabola(slopes *plane.Plane, limbus eye.Circle, top, bottom, inward fl
 	sums := make([]float32, max(int(limbus.Y+bottom*limbus.R)-first, 0))
 	found, strongest := parabola{level: -inward * irisMargin}, float32(least*samples)
 	for bend := 0.04; bend < 0.42; bend += 0.04 {
-		for slope := -0.32; slope < 0.33; slope += 0.04 {
+		for slope := -0.4; slope < 0.41; slope += 0.04 {
 			curve := parabola{slope: slope, bend: inward * bend}
 			clear(sums)
 			for n := range samples {
@@ -83,8 +83,11 @@ func bestParabola(slopes *plane.Plane, limbus eye.Circle, top, bottom, inward fl
 				if sum < 0 {
 					sum *= -darkening
 				}
-				if sum > strongest {
-					curve.level = (float64(first+k) - limbus.Y) / limbus.R
+				curve.level = (float64(first+k) - limbus.Y) / limbus.R
+				if inward < 0 {
+					sum *= float32(min(0.2+curve.level, 1))
+				}
+				if sum > strongest && (inward > 0 || min(curve.at(-1), curve.at(1)) > -0.05) {
 					found, strongest = curve, sum
 				}
 			}

@@ -57,21 +57,20 @@ func limbusScore(v view, c, pupil eye.Circle) float64 {
 	}
 	contrast := max(0.7*min(side[0], side[1])+0.3*max(side[0], side[1]), 0)
 	offCentre := distance(c, pupil) / c.R
-	return contrast / (contrast + halfScore) * (1 - 0.5*ramp(offCentre, 0.08, 0.25))
+	return contrast / (contrast + halfScore) * (1 - 0.5*ramp(offCentre, 0.08, 0.25)) * (1 - 0.7*ramp(pupil.R/c.R, 0.65, maxDilation))
 }
 
-// irisScore says from 0 to 1 whether the ring between two circles is brighter
-// than the inner one. It is not where a ring of glints passes for a pupil's edge.
+// irisScore says from 0 to 1 whether every ring between two circles is brighter
+// than the inner one. Some are not where a ring of glints passes for a pupil's edge.
 func irisScore(img *image.Gray, pupil, limbus eye.Circle) float64 {
-	const cells, enough = 24, 0.3
+	const cells, enough = 32, 0.5
 	v := look(img, limbus, cells, 1).logarithm()
 	p, l := v.toCells(pupil), v.toCells(limbus)
-	var inside, ring []float64
-	for _, d := range coarseRays {
-		inside = append(inside, v.ray(p, d, 0.4*p.R), v.ray(p, d, 0.7*p.R))
-		ring = append(ring, v.ray(p, d, 0.6*p.R+0.4*l.R), v.ray(p, d, 0.3*p.R+0.7*l.R))
+	inside, darkest := min(v.ring(p, 0.4*p.R, 0.25), v.ring(p, 0.8*p.R, 0.25)), math.Inf(1)
+	for across := 0.2; across < 0.8; across += 0.05 {
+		darkest = min(darkest, v.ring(p, p.R+across*(l.R-p.R), 0.5))
 	}
-	return ramp(quantile(ring, 0.4)-quantile(inside, 0.25), 0, enough)
+	return ramp(darkest-inside, 0, enough)
 }
 
 // exactLimbus localizes the limbus again on all of it that the lids leave open.

@@ -20,11 +20,14 @@ func (s *Segmenter) pupils(img *image.Gray) []candidate {
 	var all []candidate
 	for _, blob := range blobs(img) {
 		v := look(img, blob.Circle, cells, 2.2)
-		v = v.with(opened(v.Plane, 1, 1)).logarithm()
 		at := v.toCells(blob.Circle)
-		c, strength := s.find(v.Plane, localize.Search{X: at.X, Y: at.Y, Reach: 7, MinR: 0.55 * cells, MaxR: 1.6 * cells, Limit: 0.6})
-		if strength > 0 {
-			all = append(all, candidate{v.toImage(c), pupilScore(v, c)})
+		search := localize.Search{X: at.X, Y: at.Y, Reach: 7, MinR: 0.55 * cells, MaxR: 1.6 * cells, Limit: 0.6}
+		// Erasing large glints also joins the lashes to the pupil, so both ways are tried.
+		light, heavy := v.with(opened(v.Plane, 1, 1)).logarithm(), v.with(opened(v.Plane, 3, 3)).logarithm()
+		for _, p := range []view{light, heavy} {
+			if c, strength := s.find(p.Plane, search); strength > 0 {
+				all = append(all, candidate{v.toImage(c), pupilScore(light, heavy, c)})
+			}
 		}
 	}
 	all = best(all, keep)
@@ -36,15 +39,16 @@ func (s *Segmenter) pupils(img *image.Gray) []candidate {
 }
 
 // pupilScore says from 0 to 1 how well c parts an evenly dark inside from a
-// brighter outside, on a logarithmic view.
-func pupilScore(v view, c eye.Circle) float64 {
-	const gap, halfScore = 1.5, 0.25
+// brighter outside, on logarithmic views.
+func pupilScore(v, glintless view, c eye.Circle) float64 {
+	const gap, halfScore, slack = 1.5, 0.25, 0.2
 	var inside, rises []float64
 	for _, d := range coarseRays {
-		inside = append(inside, v.ray(c, d, 0.3*c.R), v.ray(c, d, 0.6*c.R), v.ray(c, d, 0.8*c.R))
-		rises = append(rises, v.ray(c, d, c.R+gap)-v.ray(c, d, c.R-gap))
+		inside = append(inside, glintless.ray(c, d, 0.3*c.R), glintless.ray(c, d, 0.6*c.R), glintless.ray(c, d, 0.8*c.R))
+		outside := min(v.ray(c, d, c.R+gap), v.ray(c, d, 2.2*c.R)+slack)
+		rises = append(rises, outside-v.ray(c, d, c.R-gap))
 	}
-	unevenness := quantile(inside, 0.7) - quantile(inside, 0.05)
+	unevenness := quantile(inside, 0.5) - quantile(inside, 0.05)
 	contrast := max((quantile(rises, 0.25)+quantile(rises, 0.45))/2-unevenness/2, 0)
 	return contrast / (contrast + halfScore)
 }
@@ -55,12 +59,8 @@ func (s *Segmenter) exactPupil(img *image.Gray, rough eye.Circle) eye.Boundary {
 	v := look(img, rough, cells, 1.5)
 	v = v.with(blurred(v.Plane, 1, 1))
 	at := v.toCells(rough)
-	var inside, outside []float64
-	for _, d := range coarseRays {
-		inside, outside = append(inside, v.ray(at, d, 0.75*cells)), append(outside, v.ray(at, d, 1.2*cells))
-	}
-	dark := quantile(inside, 0.3)
-	contrast := max(quantile(outside, 0.5)-dark, 1)
+	dark := min(v.ring(at, 0.6*cells, 0.3), v.ring(at, 0.85*cells, 0.3))
+	contrast := max(v.ring(at, 1.25*cells, 0.5)-dark, 1)
 	// Nothing brighter than the iris says where the pupil ends.
 	for i, grey := range v.Pix {
 		v.Pix[i] = min(grey, float32(dark+contrast))

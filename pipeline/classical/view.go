@@ -46,6 +46,15 @@ func (v view) ray(c eye.Circle, d direction, r float64) float64 {
 	return v.At(c.X+r*d.cos, c.Y+r*d.sin)
 }
 
+// ring returns the quantile q of the view at distance r from the centre of c.
+func (v view) ring(c eye.Circle, r, q float64) float64 {
+	values := make([]float64, len(coarseRays))
+	for i, d := range coarseRays {
+		values[i] = v.ray(c, d, r)
+	}
+	return quantile(values, q)
+}
+
 // logSteps is the number of entries of logTable a grey level.
 const logSteps = 8
 
