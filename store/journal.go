@@ -1,0 +1,290 @@
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+const (
+	eventsBucket  = "events"
+	cursorsBucket = "cursors"
+)
+
+var (
+	journalBuckets = []string{metaBucket, eventsBucket, cursorsBucket}
+	headPlace      = place{metaBucket, "head"}
+)
+
+// A head is the sealed summary of the journal, rewritten with each append. It shows up events cut from either end.
+type head struct {
+	Seq    uint64 `json:"seq"`    // of the newest event ever appended
+	Hash   []byte `json:"hash"`   // of that event's entry
+	Count  int    `json:"count"`  // events held
+	Bytes  int64  `json:"bytes"`  // their sealed size
+	Change uint64 `json:"change"` // the last change to the gallery whose events are here
+}
+
+// An entry is an event as sealed: the previous entry's hash, the time in Unix milliseconds, the length of the
+// index, the index, and the event as JSON.
+type entry []byte
+
+const entryHeader = sha256.Size + 8 + 4
+
+func newEntry(previous []byte, e Event) (entry, error) {
+	body, err := json.Marshal(e)
+	if err != nil {
+		return nil, fmt.Errorf("%w event: %w", ErrInvalid, err)
+	}
+	if e.Type == "" || len(body) > MaxEventSize {
+		return nil, fmt.Errorf("%w event: it needs a type, and at most %d bytes", ErrInvalid, MaxEventSize)
+	}
+	index := e.index()
+	out := make(entry, sha256.Size, entryHeader+len(index)+len(body))
+	copy(out, previous)
+	out = binary.BigEndian.AppendUint64(out, uint64(e.Time.UnixMilli()))
+	out = binary.BigEndian.AppendUint32(out, uint32(len(index)))
+	return append(append(out, index...), body...), nil
+}
+
+func (e entry) previous() []byte { return e[:sha256.Size] }
+func (e entry) time() time.Time {
+	return time.UnixMilli(int64(binary.BigEndian.Uint64(e[sha256.Size:])))
+}
+func (e entry) index() []byte {
+	return e[entryHeader:][:binary.BigEndian.Uint32(e[entryHeader-4:])]
+}
+
+func (e entry) hash() []byte {
+	sum := sha256.Sum256(e)
+	return sum[:]
+}
+
+func (e entry) event() (event Event, err error) {
+	err = json.Unmarshal(e[entryHeader+len(e.index()):], &event)
+	return event, err
+}
+
+func eventPlace(seq uint64) place {
+	return place{eventsBucket, string(binary.BigEndian.AppendUint64(nil, seq))}
+}
+
+// A journal is the file of events and of its readers' cursors. Callers serialise the methods that write.
+type journal struct {
+	db  *database
+	key key
+}
+
+func journalKey(master key) key { return master.derive("journal") }
+
+// stageJournal begins a new journal file, which the caller must finish.
+func stageJournal(dir folder, master key) (*journal, error) {
+	db, err := createDatabase(dir, journalFile+staged, journalBuckets)
+	if err != nil {
+		return nil, err
+	}
+	j := &journal{db, journalKey(master)}
+	if err := db.update(func(tx *bolt.Tx) error { return j.putHead(tx, head{}) }); err != nil {
+		return nil, errors.Join(err, db.close())
+	}
+	return j, nil
+}
+
+// openJournal checks the file's structure and its newest events. Reading a full journal would delay the start by seconds.
+func openJournal(dir folder, master key) (*journal, error) {
+	db, err := openDatabase(dir, journalFile, journalBuckets, journalBuckets)
+	if err != nil {
+		return nil, err
+	}
+	j := &journal{db, journalKey(master)}
+	if _, err := j.verify(1000); err != nil {
+		return nil, errors.Join(err, db.close())
+	}
+	return j, nil
+}
+
+func (j *journal) head(tx *bolt.Tx) (h head, err error) {
+	err = j.key.openJSON(headPlace, get(tx, headPlace), &h)
+	return h, err
+}
+
+func (j *journal) readHead() (h head, err error) {
+	err = j.db.view(func(tx *bolt.Tx) error {
+		h, err = j.head(tx)
+		return err
+	})
+	return h, err
+}
+
+func (j *journal) putHead(tx *bolt.Tx, h head) error {
+	sealed, err := j.key.sealJSON(headPlace, h)
+	if err != nil {
+		return err
+	}
+	return put(tx, headPlace, sealed)
+}
+
+// edit runs one transaction that may change the head.
+func (j *journal) edit(fn func(*bolt.Tx, *head) error) error {
+	return j.db.update(func(tx *bolt.Tx) error {
+		h, err := j.head(tx)
+		if err != nil {
+			return err
+		}
+		if err := fn(tx, &h); err != nil {
+			return err
+		}
+		return j.putHead(tx, h)
+	})
+}
+
+// link adds an event, already numbered, to the end of the chain.
+func (j *journal) link(tx *bolt.Tx, h *head, e Event) error {
+	plain, err := newEntry(h.Hash, e)
+	if err != nil {
+		return err
+	}
+	return j.relink(tx, h, e.Seq, plain)
+}
+
+// relink adds an entry to the end of the chain. An entry copied from a whole journal keeps its hash.
+func (j *journal) relink(tx *bolt.Tx, h *head, seq uint64, plain entry) error {
+	copy(plain.previous(), h.Hash)
+	sealed := j.key.seal(eventPlace(seq), plain)
+	h.Seq, h.Hash, h.Count, h.Bytes = seq, plain.hash(), h.Count+1, h.Bytes+int64(len(sealed))
+	return put(tx, eventPlace(seq), sealed)
+}
+
+// drop deletes the oldest events for as long as expired says so, and returns how many.
+func (j *journal) drop(tx *bolt.Tx, h *head, expired func(entry) bool) (int, error) {
+	var keys []string
+	cursor := tx.Bucket([]byte(eventsBucket)).Cursor()
+	for k, sealed := cursor.First(); k != nil && len(keys) < MaxPage; k, sealed = cursor.Next() {
+		plain, err := j.key.open(place{eventsBucket, string(k)}, sealed, nil)
+		if err != nil {
+			return 0, err
+		}
+		if !expired(plain) {
+			break
+		}
+		keys, h.Count, h.Bytes = append(keys, string(k)), h.Count-1, h.Bytes-int64(len(sealed))
+	}
+	for _, k := range keys {
+		if err := put(tx, place{eventsBucket, k}, nil); err != nil {
+			return 0, err
+		}
+	}
+	return len(keys), nil
+}
+
+// walkStride is how many events one read transaction covers. A longer one could hold up an append that grows the file.
+const walkStride = 2048
+
+// walk visits the entries between two sequence numbers, both exclusive, until fn returns false. The entry is valid during the call.
+func (j *journal) walk(after, before uint64, newest bool, fn func(seq uint64, e entry) (bool, error)) error {
+	var plain []byte
+	for more := true; more && after < before-1; {
+		more = false
+		err := j.db.view(func(tx *bolt.Tx) (err error) {
+			cursor := tx.Bucket([]byte(eventsBucket)).Cursor()
+			step := cursor.Next
+			k, sealed := cursor.Seek([]byte(eventPlace(after + 1).key))
+			if newest {
+				step = cursor.Prev
+				if k, _ = cursor.Seek([]byte(eventPlace(before).key)); k == nil {
+					k, sealed = cursor.Last()
+				} else {
+					k, sealed = cursor.Prev()
+				}
+			}
+			for n := 1; k != nil; k, sealed = step() {
+				if plain, err = j.key.open(place{eventsBucket, string(k)}, sealed, plain); err != nil {
+					return err
+				}
+				j.db.touched(tx, len(sealed))
+				seq := binary.BigEndian.Uint64(k)
+				if seq <= after || seq >= before {
+					return nil
+				}
+				if goOn, err := fn(seq, plain); err != nil || !goOn {
+					return err
+				}
+				if newest {
+					before = seq
+				} else {
+					after = seq
+				}
+				if n++; n > walkStride {
+					more = true
+					return nil
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *journal) query(q Query) (events []Event, err error) {
+	if q.Limit <= 0 || q.Limit > MaxPage {
+		q.Limit = MaxPage
+	}
+	if q.Before == 0 {
+		q.Before = 1 << 63
+	}
+	wanted := newFilter(q)
+	err = j.walk(q.After, q.Before, q.Newest, func(_ uint64, e entry) (bool, error) {
+		if !wanted.admits(e.time(), string(e.index())) {
+			return true, nil
+		}
+		event, err := e.event()
+		events = append(events, event)
+		return len(events) < q.Limit, err
+	})
+	return events, err
+}
+
+// A Chain describes a journal whose hash chain has been verified.
+type Chain struct {
+	Events int    `json:"events"`
+	First  uint64 `json:"first"`
+	Last   uint64 `json:"last"`
+	Gaps   int    `json:"gaps"` // places where the numbering jumps, because a damaged journal was rebuilt
+	Hash   string `json:"hash"` // of the newest entry, and so of all before it
+}
+
+// verify follows the chain back from the head through at most limit events.
+func (j *journal) verify(limit int) (Chain, error) {
+	start, err := j.readHead()
+	if err != nil {
+		return Chain{}, err
+	}
+	chain, want := Chain{Last: start.Seq, Hash: fmt.Sprintf("%x", start.Hash)}, start.Hash
+	err = j.walk(0, start.Seq+1, true, func(seq uint64, e entry) (bool, error) {
+		if string(e.hash()) != string(want) {
+			return false, fmt.Errorf("%w: the hash chain breaks after event %d", ErrDamaged, seq)
+		}
+		if chain.Events > 0 && seq+1 != chain.First {
+			chain.Gaps++
+		}
+		chain.Events, chain.First, want = chain.Events+1, seq, append(want[:0], e.previous()...)
+		return chain.Events < limit, nil
+	})
+	if err != nil {
+		return Chain{}, err
+	}
+	// Events may have been dropped from the old end meanwhile, and added at the new.
+	end, err := j.readHead()
+	if err == nil && chain.Events < min(limit, end.Count-int(end.Seq-start.Seq)) {
+		err = fmt.Errorf("%w: the journal holds %d of its %d events", ErrDamaged, chain.Events, end.Count)
+	}
+	return chain, err
+}

@@ -1,0 +1,50 @@
+package store
+
+import "filippo.io/age"
+
+// Keys describes how a store's key is protected.
+type Keys struct {
+	Binding  Binding `json:"binding"`
+	Best     Binding `json:"best_available"` // what Rotate would bind it to
+	Recovery bool    `json:"recovery_key"`   // whether one has been made
+	Exposure string  `json:"exposure"`       // what a stolen card would reveal
+}
+
+// Keys reports how the key is protected.
+func (s *Store) Keys() Keys {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	best, _ := s.options.Machine.strongest()
+	return Keys{s.wrapped.Binding, best, s.wrapped.Recipient != "", s.wrapped.Binding.Exposure()}
+}
+
+// NewRecoveryKey makes the key that opens this store on another machine, and its backups from now on. The store does not
+// keep it. It replaces any earlier one, which still opens the backups made in its time.
+func (s *Store) NewRecoveryKey(actor string) (string, error) {
+	identity, err := age.GenerateX25519Identity()
+	if err != nil {
+		return "", err
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := s.rewrap(identity.Recipient().String(), Event{Type: TypeKeys, Reason: "new_recovery_key", Actor: actor}); err != nil {
+		return "", err
+	}
+	return identity.String(), nil
+}
+
+// rewrap saves the same master key for this machine and the given recovery key.
+func (s *Store) rewrap(recipient string, why Event) error {
+	wrapped, err := wrapMaster(s.master, s.options.Machine, recipient)
+	if err != nil {
+		return err
+	}
+	if _, err := s.Append(why); err != nil {
+		return err
+	}
+	if err := s.wrote(keysFolder, wrapped.save(s.dir)); err != nil {
+		return err
+	}
+	s.wrapped = wrapped
+	return nil
+}

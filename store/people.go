@@ -1,0 +1,224 @@
+package store
+
+import (
+	"cmp"
+	"fmt"
+
+	bolt "go.etcd.io/bbolt"
+
+	"limbus/pipeline/template"
+)
+
+// Put adds or replaces people in one commit, and updates each record to what was stored. A record with no ID is a new
+// person; one with an ID must carry the revision that is stored. refused has an entry for each record: nil, or why it
+// alone was left out. After an error none is confirmed.
+func (s *Store) Put(actor string, records ...*Record) (refused []error, err error) {
+	return s.store(actor, records, func(r *Record, old *member) error {
+		if r.ID != "" && old == nil {
+			return ErrNotFound
+		}
+		if old == nil {
+			id := newKey()
+			r.ID, r.Enrolled, r.Revision = slot{id: [16]byte(id[:])}.personID(), s.now(), 0
+		} else if r.Enrolled = old.Enrolled; r.Revision != old.Revision {
+			return fmt.Errorf("%w: %s has been changed meanwhile; read the record again", ErrConflict, old.Name)
+		}
+		r.Updated = s.now()
+		r.Revision++
+		return nil
+	})
+}
+
+// ErrStale is how Apply refuses a record that is no newer than the stored one.
+var ErrStale = fmt.Errorf("%w: the stored record is at least as new", ErrConflict)
+
+// Apply is Put for records from another terminal or a backup. They keep their IDs, dates and revisions. The higher
+// revision wins, then the later update; a removal wins over everything.
+func (s *Store) Apply(actor string, records ...*Record) (refused []error, err error) {
+	return s.store(actor, records, func(r *Record, old *member) error {
+		if old != nil && cmp.Or(cmp.Compare(r.Revision, old.Revision), r.Updated.Compare(old.Updated)) <= 0 {
+			return ErrStale
+		}
+		return nil
+	})
+}
+
+// Update changes a person's details and leaves their templates. p must carry the ID and revision that are stored.
+func (s *Store) Update(actor string, p Person) (Person, error) {
+	record, err := s.Record(p.ID)
+	if err != nil {
+		return Person{}, err
+	}
+	record.Person = p
+	refused, err := s.Put(actor, &record)
+	if err != nil {
+		return Person{}, err
+	}
+	return record.Person, refused[0]
+}
+
+// Relearn replaces a person's templates with ones that this terminal made for its own model. The revision stays, so that
+// this never outranks a change made elsewhere.
+func (s *Store) Relearn(actor string, record Record) error {
+	refused, err := s.store(actor, []*Record{&record}, func(r *Record, old *member) error {
+		if old == nil || old.Revision != r.Revision || !old.Updated.Equal(r.Updated) {
+			return ErrStale
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return refused[0]
+}
+
+// store commits the records that stamp accepts. stamp is given the person now stored under the record's ID, if any.
+func (s *Store) store(actor string, records []*Record, stamp func(r *Record, old *member) error) ([]error, error) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := s.ready(); err != nil {
+		return nil, err
+	}
+	refused, batch := make([]error, len(records)), newRoster()
+	var accepted []*Record
+	var fresh []slot
+	for i, r := range records {
+		candidate := *r
+		if refused[i] = s.admit(&candidate, batch, stamp); refused[i] != nil {
+			continue
+		}
+		*r = candidate
+		m := &member{Person: r.clone()}
+		if old := s.roster.byID[r.ID]; old != nil {
+			m.slot = old.slot
+		} else {
+			id, _ := parseID(r.ID) // admit has checked it
+			fresh = append(fresh, slot{state: slotLive, id: id, key: newKey()})
+		}
+		batch.put(m)
+		accepted = append(accepted, r)
+	}
+	if len(accepted) == 0 {
+		return refused, nil
+	}
+	next, err := s.table.add(fresh)
+	if err != nil {
+		return nil, s.wrote(galleryFile, err)
+	}
+	var edits []edit
+	var events []Event
+	for _, r := range accepted {
+		m, kind := batch.byID[r.ID], TypeUpdated
+		if m.slot == 0 {
+			m.slot, kind = next, TypeEnrolled
+			next++
+		}
+		sealed, err := s.codec.seal(r, m.slot, s.table.get(m.slot).key)
+		if err != nil {
+			return nil, err
+		}
+		edits = append(edits, sealed...)
+		events = append(events, Event{Type: kind, Time: s.now(), Person: r.Name, PersonID: r.ID, Actor: actor})
+	}
+	return refused, s.commit(edits, events, func() {
+		for _, m := range batch.byID {
+			s.roster.put(m)
+		}
+	})
+}
+
+// admit completes a record and checks it against the store and the rest of its batch.
+func (s *Store) admit(r *Record, batch *roster, stamp func(*Record, *member) error) (err error) {
+	if _, removed := s.roster.removed[r.ID]; removed {
+		return ErrRemoved
+	}
+	if batch.byID[r.ID] != nil {
+		return fmt.Errorf("%w: the same person appears twice", ErrConflict)
+	}
+	if r.Person, err = r.Tidy(); err != nil {
+		return err
+	}
+	if err := cmp.Or(r.summarize(), stamp(r, s.roster.byID[r.ID])); err != nil {
+		return err
+	}
+	if _, err := parseID(r.ID); err != nil {
+		return err
+	}
+	for _, known := range []*roster{s.roster, batch} {
+		if other := known.byName[NameKey(r.Name)]; other != nil && other.ID != r.ID {
+			return fmt.Errorf("%w: someone else is already named %q", ErrConflict, other.Name)
+		}
+		if other := known.byCard[r.Card]; other != nil && other.ID != r.ID {
+			return fmt.Errorf("%w: card %s belongs to %q", ErrConflict, r.Card, other.Name)
+		}
+	}
+	return nil
+}
+
+// seal gives the three values that hold a record.
+func (c codec) seal(r *Record, index int, k key) ([]edit, error) {
+	person, merged, rest := slotPlace(peopleBucket, index), slotPlace(referencesBucket, index), slotPlace(samplesBucket, index)
+	details, err := k.sealJSON(person, r.Person)
+	references, samples := c.packEyes(r.Eyes)
+	return []edit{{person, details}, {merged, k.seal(merged, references)}, {rest, k.seal(rest, samples)}}, err
+}
+
+// Record reads a person's details and all their templates.
+func (s *Store) Record(id string) (Record, error) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.record(id)
+}
+
+func (s *Store) record(id string) (r Record, err error) {
+	err = s.mending(func() error {
+		m := s.roster.byID[id]
+		if m == nil {
+			return ErrNotFound
+		}
+		if err := s.gallery.db.checkOnce(); err != nil {
+			return err
+		}
+		return s.gallery.db.view(func(tx *bolt.Tx) (err error) {
+			var plain [2][]byte
+			for i, bucket := range []string{referencesBucket, samplesBucket} {
+				at := slotPlace(bucket, m.slot)
+				if plain[i], err = s.table.get(m.slot).key.open(at, get(tx, at), nil); err != nil {
+					return err
+				}
+			}
+			s.gallery.db.touched(tx, len(plain[0])+len(plain[1]))
+			r.Person = m.clone()
+			r.Eyes, err = s.codec.unpackEyes(plain[0], plain[1])
+			return err
+		})
+	})
+	return r, err
+}
+
+// References visits everyone's merged references, without reading their samples. fn must not keep the slice or call
+// the store. If damage turns up, the visit starts again on the snapshot.
+func (s *Store) References(fn func(id string, references []template.Template) error) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	var plain []byte
+	var references []template.Template
+	return s.mending(func() error {
+		return s.gallery.db.view(func(tx *bolt.Tx) error {
+			return s.gallery.db.scan(tx, referencesBucket, func(at place, sealed []byte) (err error) {
+				holder := s.table.get(at.slot())
+				m := s.roster.byID[holder.personID()]
+				if m == nil || m.slot != at.slot() {
+					return nil
+				}
+				if plain, err = holder.key.open(at, sealed, plain); err != nil {
+					return err
+				}
+				if references, err = s.codec.unpack(references[:0], plain); err != nil {
+					return err
+				}
+				return fn(m.ID, references)
+			})
+		})
+	})
+}

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestPeopleSurviveReopening(t *testing.T) {
+	s := open(t, t.TempDir())
+	ada := enrol(t, s, "Ada", "Émile", "李")[0].Person
+	ada.Card, ada.Groups, ada.ValidUntil = "0042", []string{"staff", " night  shift", "staff"}, time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC)
+	ada = must(s.Update("test", ada))
+
+	s = reopen(t, s)
+	holds(t, s, "Ada", "Émile", "李")
+	got, _ := s.PersonByCard("42")
+	if !reflect.DeepEqual(got, ada) || got.Revision != 2 || got.Samples != 6 || strings.Join(got.Groups, ",") != "night shift,staff" {
+		t.Errorf("got %+v, want %+v", got, ada)
+	}
+	if _, found := s.Person(" e\u0301MILE "); !found {
+		t.Error("a name in another case and composition was not found")
+	}
+	if page, total := s.FindPeople("NIGHT", 0, 10); total != 1 || page[0].Name != "Ada" {
+		t.Errorf("search by group gave %v", page)
+	}
+	if page, total := s.FindPeople("", 1, 1); total != 3 || len(page) != 1 || page[0].Name != "Émile" {
+		t.Errorf("the second page is %v of %d", page, total)
+	}
+	whole(t, s)
+}
+
+func TestPutRefusesOnlyTheBadRecords(t *testing.T) {
+	s := open(t, t.TempDir())
+	stale := *enrol(t, s, "Ada")[0]
+	stale.Revision = 7
+	threeEyes := newRecord("Argus")
+	threeEyes.Eyes = append(threeEyes.Eyes, threeEyes.Eyes[0])
+	records := []*Record{
+		newRecord("Bo"), newRecord("ADA"), newRecord("bo"), &stale,
+		newRecord(" "), newRecord("a\x1b[2Jb"), newRecord(strings.Repeat("x", 129)), newRecord("\xff"), threeEyes,
+	}
+	want := []error{nil, ErrConflict, ErrConflict, ErrConflict, ErrInvalid, ErrInvalid, ErrInvalid, ErrInvalid, ErrInvalid}
+	for i, err := range must(s.Put("test", records...)) {
+		if !errors.Is(err, want[i]) {
+			t.Errorf("record %d: got %v, want %v", i, err, want[i])
+		}
+	}
+	holds(t, s, "Ada", "Bo")
+	whole(t, s)
+}
+
+func TestRemovalsWinOverCopies(t *testing.T) {
+	origin, s := open(t, t.TempDir()), open(t, t.TempDir())
+	records := enrol(t, origin, "Ada", "Bo", "Cy")
+	ok(t, s.Remove("test", records[2].ID)) // the removal arrives before the person
+	if refused := must(s.Apply("test", records...)); refused[0] != nil || !errors.Is(refused[2], ErrRemoved) {
+		t.Fatalf("refused: %v", refused)
+	}
+	ok(t, s.Remove("test", records[1].ID))
+
+	s = reopen(t, s)
+	records[1].Revision = 99
+	if refused := must(s.Apply("test", records...)); !errors.Is(refused[0], ErrStale) || !errors.Is(refused[1], ErrRemoved) {
+		t.Fatalf("refused: %v", refused)
+	}
+	holds(t, s, "Ada")
+	if len(s.Removals()) != 2 {
+		t.Errorf("removals: %v", s.Removals())
+	}
+	if again := enrol(t, s, "Bo")[0]; again.ID == records[1].ID {
+		t.Error("a name enrolled again kept the removed ID")
+	}
+	whole(t, s)
+}
+
+func TestOnlyOneProcessOpensAStore(t *testing.T) {
+	s := open(t, t.TempDir())
+	if _, err := Open(s.Dir(), Options{}); !errors.Is(err, ErrLocked) {
+		t.Fatalf("got %v", err)
+	}
+	ok(t, s.Close())
+	if _, err := s.Append(Event{Type: "test"}); !errors.Is(err, ErrClosed) {
+		t.Errorf("append after close: %v", err)
+	}
+}
+
+func TestSettings(t *testing.T) {
+	s := open(t, t.TempDir())
+	ok(t, s.SetSetting("a/1", map[string]int{"x": 1}, Event{Type: "config"}))
+	ok(t, s.SetSetting("a/2", "gone"))
+	ok(t, s.SetSetting("a/2", nil))
+	s = reopen(t, s)
+	var got map[string]int
+	if !must(s.Setting("a/1", &got)) || got["x"] != 1 || len(s.SettingNames("a/")) != 1 {
+		t.Errorf("got %v among %v", got, s.SettingNames(""))
+	}
+	if events := must(s.EventsAfter(0, 0)); len(events) != 1 || events[0].Type != "config" {
+		t.Errorf("events: %v", events)
+	}
+	whole(t, s)
+}
+
+func FuzzRecord(f *testing.F) {
+	small := newRecord("Ada")
+	small.Eyes = []Eye{{Reference: small.Eyes[0].Reference}}
+	f.Add(must(small.MarshalBinary()))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var first, second Record
+		if first.UnmarshalBinary(data) != nil {
+			return
+		}
+		again, err := first.MarshalBinary()
+		if err != nil {
+			return // a date that JSON reads but cannot write
+		}
+		ok(t, second.UnmarshalBinary(again))
+		if !reflect.DeepEqual(first.Eyes, second.Eyes) {
+			t.Error("the eyes changed")
+		}
+	})
+}

@@ -1,0 +1,161 @@
+package store
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+
+	"limbus/pipeline/template"
+)
+
+// Limits on a person's templates.
+const (
+	MaxEyes       = 2
+	MaxSamples    = 8 // an eye, and as many spares
+	maxPeriocular = 1 << 16
+)
+
+// An Eye is what is kept of one of a person's eyes.
+type Eye struct {
+	Side      string              // "left", "right", or "" if unknown
+	Reference template.Template   // the samples merged; all that is read at start-up
+	Samples   []template.Template // kept so that later images can be merged in
+	Spares    []template.Template // references of other versions, by which the eye is known across an upgrade
+}
+
+// A Record is a person with their templates.
+type Record struct {
+	Person
+	Eyes []Eye
+}
+
+// summarize checks the eyes and notes them in the person's details.
+func (r *Record) summarize() error {
+	if len(r.Eyes) > MaxEyes {
+		return fmt.Errorf("%w record: it has %d eyes", ErrInvalid, len(r.Eyes))
+	}
+	r.Person.Eyes, r.Samples, r.Version = len(r.Eyes), 0, ""
+	for _, eye := range r.Eyes {
+		if len(eye.Samples) > MaxSamples || len(eye.Spares) > MaxSamples || (eye.Side != "" && eye.Side != "left" && eye.Side != "right") {
+			return fmt.Errorf("%w record: an eye has an unknown side, or more than %d samples or spares", ErrInvalid, MaxSamples)
+		}
+		for _, list := range [][]template.Template{{eye.Reference}, eye.Samples, eye.Spares} {
+			for i := range list {
+				if v := list[i].Version; v == "" || len(v) > 255 || len(list[i].Periocular) > maxPeriocular {
+					return fmt.Errorf("%w record: a template has no version, or is too large", ErrInvalid)
+				}
+			}
+		}
+		r.Samples, r.Version = r.Samples+len(eye.Samples), r.Eyes[0].Reference.Version
+	}
+	return nil
+}
+
+// MarshalBinary gives the record in the clear, for the caller to seal.
+func (r Record) MarshalBinary() ([]byte, error) {
+	if err := r.summarize(); err != nil {
+		return nil, err
+	}
+	person, err := json.Marshal(r.Person)
+	references, samples := codec{}.packEyes(r.Eyes)
+	return pack(person, references, samples), err
+}
+
+// UnmarshalBinary reads what MarshalBinary wrote.
+func (r *Record) UnmarshalBinary(data []byte) (err error) {
+	parts, err := unpack(data, 3)
+	if err != nil || len(parts) != 3 {
+		return errMalformed
+	}
+	*r = Record{}
+	if err := json.Unmarshal(parts[0], &r.Person); err != nil {
+		return errMalformed
+	}
+	if r.Eyes, err = (codec{}).unpackEyes(parts[1], parts[2]); err != nil {
+		return err
+	}
+	return r.summarize()
+}
+
+var errMalformed = fmt.Errorf("%w record: it is malformed", ErrInvalid)
+
+// pack joins byte strings, each after its length.
+func pack(parts ...[]byte) (out []byte) {
+	for _, part := range parts {
+		out = append(binary.BigEndian.AppendUint32(out, uint32(len(part))), part...)
+	}
+	return out
+}
+
+func unpack(data []byte, most int) (parts [][]byte, err error) {
+	for len(data) > 0 {
+		if len(parts) == most || len(data) < 4 || uint64(binary.BigEndian.Uint32(data)) > uint64(len(data)-4) {
+			return nil, errMalformed
+		}
+		end := 4 + binary.BigEndian.Uint32(data)
+		parts, data = append(parts, data[4:end]), data[end:]
+	}
+	return parts, nil
+}
+
+// A codec turns templates into bytes, through the transform if it has one.
+type codec struct{ transform *transform }
+
+func (c codec) pack(templates []template.Template) []byte {
+	parts := make([][]byte, len(templates))
+	for i, t := range templates {
+		if c.transform != nil {
+			t = c.transform.apply(t)
+		}
+		parts[i], _ = t.MarshalBinary() // summarize has refused what would fail
+	}
+	return pack(parts...)
+}
+
+// unpack appends to list.
+func (c codec) unpack(list []template.Template, data []byte) ([]template.Template, error) {
+	parts, err := unpack(data, MaxSamples)
+	for _, part := range parts {
+		var t template.Template
+		if t.UnmarshalBinary(part) != nil {
+			return nil, errMalformed
+		}
+		if c.transform != nil {
+			t = c.transform.undo(t)
+		}
+		list = append(list, t)
+	}
+	return list, err
+}
+
+// packEyes separates the references, which start-up reads, from the rest.
+func (c codec) packEyes(eyes []Eye) (references, rest []byte) {
+	var merged []template.Template
+	for _, eye := range eyes {
+		merged = append(merged, eye.Reference)
+		rest = append(rest, pack([]byte(eye.Side), c.pack(eye.Samples), c.pack(eye.Spares))...)
+	}
+	return c.pack(merged), rest
+}
+
+func (c codec) unpackEyes(references, rest []byte) (eyes []Eye, err error) {
+	merged, err := c.unpack(nil, references)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := unpack(rest, 3*MaxEyes)
+	if err != nil || len(parts) != 3*len(merged) {
+		return nil, errMalformed
+	}
+	for i, reference := range merged {
+		eye := Eye{Side: string(parts[3*i]), Reference: reference}
+		if eye.Samples, err = c.unpack(nil, parts[3*i+1]); err != nil {
+			return nil, err
+		}
+		if eye.Spares, err = c.unpack(nil, parts[3*i+2]); err != nil {
+			return nil, err
+		}
+		eyes = append(eyes, eye)
+	}
+	return eyes, nil
+}

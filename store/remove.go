@@ -1,0 +1,85 @@
+package store
+
+// Remove erases people for good, by destroying their keys. An ID that is not enrolled here is recorded all the same, so
+// that a copy arriving later is refused. Erasing someone who is enrolled needs no free space.
+//
+// After an error the people are still gone from this Store, which goes on trying to make that durable.
+func (s *Store) Remove(actor string, ids ...string) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.closed {
+		return ErrClosed
+	}
+	slots := map[string]slot{}
+	for _, id := range ids {
+		raw, err := parseID(id)
+		if err != nil {
+			return err
+		}
+		if _, done := s.roster.removed[id]; !done {
+			slots[id] = removalSlot(raw, s.now())
+		}
+	}
+	changes, strangers := s.unusedKeys(), []slot(nil)
+	s.mu.Lock()
+	for id, removal := range slots {
+		m := s.roster.byID[id]
+		if m == nil {
+			strangers = append(strangers, removal)
+			continue
+		}
+		changes[m.slot] = removal
+		s.roster.delete(id)
+		s.roster.removed[id] = removal.time()
+		event := Event{Type: TypeRemoved, Time: s.now(), Person: m.Name, PersonID: id, Actor: actor}
+		s.roster.erased = append(s.roster.erased, erasure{m.slot, event})
+	}
+	s.mu.Unlock()
+	if err := s.table.overwrite(changes); err != nil {
+		return s.wrote(galleryFile, err)
+	}
+	if _, err := s.table.add(strangers); err != nil {
+		return s.wrote(galleryFile, err)
+	}
+	s.mu.Lock()
+	for _, removal := range strangers {
+		s.roster.removed[removal.personID()] = removal.time()
+	}
+	s.mu.Unlock()
+	_ = s.sweep() // what is left cannot be read; a failure has raised an alarm, and Maintain tries again
+	return nil
+}
+
+// unusedKeys retires the keys that no record uses. An interrupted enrolment leaves such a key, and so does a record that
+// survives only in a file set aside, which may be that of the very person being removed.
+func (s *Store) unusedKeys() map[int]slot {
+	retired := map[int]slot{}
+	for index, holder := range s.table.all() {
+		if holder.state != slotLive {
+			continue
+		}
+		if m := s.roster.byID[holder.personID()]; m == nil || m.slot != index {
+			retired[index] = slot{state: slotRetired, id: holder.id}
+		}
+	}
+	return retired
+}
+
+// sweep deletes the records whose keys have been destroyed, and journals their removal.
+func (s *Store) sweep() error {
+	if len(s.roster.erased) == 0 {
+		return nil
+	}
+	if err := s.ready(); err != nil {
+		return err
+	}
+	var edits []edit
+	var events []Event
+	for _, e := range s.roster.erased {
+		for _, bucket := range personBuckets {
+			edits = append(edits, edit{at: slotPlace(bucket, e.slot)})
+		}
+		events = append(events, e.event)
+	}
+	return s.commit(edits, events, func() { s.roster.erased = nil })
+}

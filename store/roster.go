@@ -1,0 +1,167 @@
+package store
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+type member struct {
+	Person
+	slot int
+}
+
+// A roster is what the gallery holds apart from templates, kept in memory so that looking someone up never waits for the disk.
+type roster struct {
+	byID, byName, byCard map[string]*member
+	removed              map[string]time.Time
+	settings             map[string][]byte
+
+	erased     []erasure // slots whose key is gone but whose records are not yet deleted
+	unreadable []int     // slots whose key has been lost to damage
+}
+
+type erasure struct {
+	slot  int
+	event Event
+}
+
+func newRoster() *roster {
+	return &roster{
+		byID: map[string]*member{}, byName: map[string]*member{}, byCard: map[string]*member{},
+		removed: map[string]time.Time{}, settings: map[string][]byte{},
+	}
+}
+
+func readRoster(g *gallery, table *keyTable) (*roster, error) {
+	r := newRoster()
+	for _, s := range table.all() {
+		if s.state == slotRemoved {
+			r.removed[s.personID()] = s.time()
+		}
+	}
+	return r, g.db.view(func(tx *bolt.Tx) error {
+		err := g.db.scan(tx, settingsBucket, func(at place, sealed []byte) error {
+			var setting namedSetting
+			err := g.key.openJSON(at, sealed, &setting)
+			r.settings[setting.Name] = setting.Value
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return g.db.scan(tx, peopleBucket, func(at place, sealed []byte) error {
+			table.cover(at.slot() + 1)
+			s := table.get(at.slot())
+			if when, removed := r.removed[s.personID()]; removed {
+				r.erased = append(r.erased, erasure{at.slot(), Event{Type: TypeRemoved, Time: when, PersonID: s.personID()}})
+				return nil
+			}
+			if s.state != slotLive {
+				r.unreadable = append(r.unreadable, at.slot())
+				return nil
+			}
+			m := &member{slot: at.slot()}
+			err := s.key.openJSON(at, sealed, &m.Person)
+			r.put(m)
+			return err
+		})
+	})
+}
+
+func (r *roster) put(m *member) {
+	r.delete(m.ID)
+	r.byID[m.ID], r.byName[NameKey(m.Name)] = m, m
+	if m.Card != "" {
+		r.byCard[m.Card] = m
+	}
+}
+
+func (r *roster) delete(id string) {
+	if old := r.byID[id]; old != nil {
+		delete(r.byID, id)
+		delete(r.byName, NameKey(old.Name))
+		delete(r.byCard, old.Card)
+	}
+}
+
+func (s *Store) find(pick func(*roster) *member) (Person, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if m := pick(s.roster); m != nil {
+		return m.clone(), true
+	}
+	return Person{}, false
+}
+
+// Person finds someone by name, in any letter case.
+func (s *Store) Person(name string) (Person, bool) {
+	return s.find(func(r *roster) *member { return r.byName[NameKey(name)] })
+}
+
+// PersonByID finds someone by ID.
+func (s *Store) PersonByID(id string) (Person, bool) {
+	return s.find(func(r *roster) *member { return r.byID[id] })
+}
+
+// PersonByCard finds the holder of a card.
+func (s *Store) PersonByCard(card string) (Person, bool) {
+	return s.find(func(r *roster) *member { return r.byCard[tidyCard(card)] })
+}
+
+// Len counts the people.
+func (s *Store) Len() int {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return len(s.roster.byID)
+}
+
+// People lists everyone, by name.
+func (s *Store) People() []Person {
+	people, _ := s.FindPeople("", 0, 0)
+	return people
+}
+
+// FindPeople gives one page, by name, of those whose name, card or a group holds the text in any letter case, and
+// how many there are in all. A limit of 0 means no limit.
+func (s *Store) FindPeople(text string, offset, limit int) (page []Person, total int) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	text = NameKey(text)
+	names := slices.DeleteFunc(slices.Collect(maps.Keys(s.roster.byName)), func(name string) bool {
+		m := s.roster.byName[name]
+		return !strings.Contains(name, text) && !strings.Contains(NameKey(m.Card+"\x00"+strings.Join(m.Groups, "\x00")), text)
+	})
+	slices.Sort(names)
+	total = len(names)
+	if names = names[min(max(offset, 0), total):]; limit > 0 {
+		names = names[:min(limit, len(names))]
+	}
+	page = make([]Person, len(names))
+	for i, name := range names {
+		page[i] = s.roster.byName[name].clone()
+	}
+	return page, total
+}
+
+// Removed reports whether the person with this ID has been removed.
+func (s *Store) Removed(id string) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	_, removed := s.roster.removed[id]
+	return removed
+}
+
+// Removals lists every removal that this store has ever made or been told of, by ID.
+func (s *Store) Removals() []Removal {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var removals []Removal
+	for _, id := range slices.Sorted(maps.Keys(s.roster.removed)) {
+		removals = append(removals, Removal{id, s.roster.removed[id]})
+	}
+	return removals
+}

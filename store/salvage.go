@@ -1,0 +1,112 @@
+package store
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// rebuildJournal sets a damaged journal aside, and makes a new one from every event in it that still authenticates.
+// Those keep their numbers, so that the lost ones show as gaps. The caller holds appending.
+func (s *Store) rebuildJournal(fault error) error {
+	fresh, err := stageJournal(s.dir, s.master)
+	if err != nil {
+		return fmt.Errorf("the journal is %w, and cannot be rebuilt: %w", fault, err)
+	}
+	saved, err := fresh.salvage(s.dir.path(journalFile))
+	if err == nil {
+		// The report takes a number past all that the damaged file may have held.
+		report := Event{Seq: s.table.get(0).number + 1, Type: TypeAlarm, Time: s.now(), Reason: AlarmLost}
+		report.Detail = map[string]string{"message": fmt.Sprintf("the journal was rebuilt from %d events; the numbers skipped may have been events", saved)}
+		err = errors.Join(s.reserve(report.Seq), fresh.edit(func(tx *bolt.Tx, h *head) error { return fresh.link(tx, h, report) }))
+	}
+	if err := errors.Join(err, fresh.db.finish()); err != nil {
+		return errors.Join(fmt.Errorf("the journal is %w, and cannot be rebuilt: %w", fault, err), s.dir.remove(journalFile+staged))
+	}
+	if err := s.setAside(journalFile, fault, "it was rebuilt"); err != nil {
+		return err
+	}
+	if err := s.dir.install(journalFile); err != nil {
+		return err
+	}
+	return s.loadJournal()
+}
+
+func (s *Store) loadJournal() error {
+	j, err := openJournal(s.dir, s.master)
+	if err != nil {
+		return err
+	}
+	if old := s.journal.Swap(j); old != nil {
+		_ = old.db.close() // its file has been replaced
+	}
+	return nil
+}
+
+// salvage copies events out of a damaged file. It trusts none of the file's structure: it tries each page in turn.
+func (j *journal) salvage(path string) (saved int, err error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, nil
+	} else if err != nil {
+		return 0, err
+	}
+	defer file.Close() //nolint:errcheck // only read
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return 0, err
+	}
+	pages := uint64(size / pageSize)
+	read := func(id uint64) map[uint64]entry {
+		p, _ := readPage(file, id, pages, nil) // a bad page holds no events
+		return j.entriesIn(p, true)
+	}
+	where := map[uint64]uint64{}
+	for id := range pages {
+		for seq := range read(id) {
+			where[seq] = id
+		}
+	}
+	for batch := range slices.Chunk(slices.Sorted(maps.Keys(where)), MaxPage) {
+		var entries map[uint64]entry
+		err := j.edit(func(tx *bolt.Tx, h *head) error {
+			for _, seq := range batch {
+				if entries[seq] == nil {
+					if entries = read(where[seq]); entries[seq] == nil {
+						continue // the medium reads differently each time
+					}
+				}
+				if err := j.relink(tx, h, seq, entries[seq]); err != nil {
+					return err
+				}
+				saved++
+			}
+			return nil
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	return saved, nil
+}
+
+// entriesIn returns the authentic events on a page, and in the buckets stored inline on it.
+func (j *journal) entriesIn(p page, inline bool) map[uint64]entry {
+	found := map[uint64]entry{}
+	list, _ := p.elements()
+	for _, e := range list {
+		if e.bucket && inline && len(e.value) > headerSize {
+			maps.Copy(found, j.entriesIn(e.value[headerSize:], false))
+		} else if plain, err := j.key.open(place{eventsBucket, string(e.key)}, e.value, nil); err == nil {
+			found[binary.BigEndian.Uint64(e.key)] = plain
+		}
+	}
+	return found
+}

@@ -1,0 +1,73 @@
+package store
+
+import (
+	"crypto/cipher"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"golang.org/x/crypto/chacha20poly1305"
+)
+
+// sealOverhead is how much longer a value grows by sealing.
+const sealOverhead = chacha20poly1305.NonceSizeX + chacha20poly1305.Overhead
+
+// A key seals values with XChaCha20-Poly1305, which is quick on boards that lack AES instructions.
+type key [32]byte
+
+func newKey() (k key) {
+	_, _ = rand.Read(k[:]) // never fails
+	return k
+}
+
+// derive gives an independent key, or a keyed digest, for each purpose.
+func (k key) derive(purpose string) key {
+	mac := hmac.New(sha256.New, k[:])
+	mac.Write([]byte(purpose))
+	return key(mac.Sum(nil))
+}
+
+func (k key) aead() cipher.AEAD {
+	aead, _ := chacha20poly1305.NewX(k[:]) // fails only for a key of another length
+	return aead
+}
+
+// A place is where a sealed value belongs. The value opens nowhere else.
+type place struct{ bucket, key string }
+
+func (p place) bytes() []byte { return []byte(p.bucket + "\x00" + p.key) }
+
+func (k key) seal(at place, plain []byte) []byte {
+	nonce := make([]byte, chacha20poly1305.NonceSizeX, len(plain)+sealOverhead)
+	_, _ = rand.Read(nonce) // never fails
+	return k.aead().Seal(nonce, nonce, plain, at.bytes())
+}
+
+// open returns the plain value, in the memory of scratch if it fits there.
+func (k key) open(at place, sealed, scratch []byte) ([]byte, error) {
+	if len(sealed) >= sealOverhead {
+		nonce, box := sealed[:chacha20poly1305.NonceSizeX], sealed[chacha20poly1305.NonceSizeX:]
+		if plain, err := k.aead().Open(scratch[:0], nonce, box, at.bytes()); err == nil {
+			return plain, nil
+		}
+	}
+	return nil, fmt.Errorf("%w: a value in %q fails authentication", ErrDamaged, at.bucket)
+}
+
+func (k key) sealJSON(at place, v any) ([]byte, error) {
+	plain, err := json.Marshal(v)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	return k.seal(at, plain), nil
+}
+
+func (k key) openJSON(at place, sealed []byte, v any) error {
+	plain, err := k.open(at, sealed, nil)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(plain, v)
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// MaxSettingSize is the most bytes that a setting may take as JSON.
+const MaxSettingSize = 4 << 20
+
+// LocalPrefix starts the names of settings that belong to one terminal. They are left out of backups.
+const LocalPrefix = "local/"
+
+type namedSetting struct {
+	Name  string          `json:"name"`
+	Value json.RawMessage `json:"value"`
+}
+
+func (g *gallery) settingEdit(name string, value []byte) (e edit, err error) {
+	hidden := g.key.derive("setting " + name)
+	e.at = place{settingsBucket, string(hidden[:16])}
+	if value != nil {
+		e.sealed, err = g.key.sealJSON(e.at, namedSetting{name, value})
+	}
+	return e, err
+}
+
+// Setting decodes the named setting into v, from memory. It leaves v alone if there is none.
+func (s *Store) Setting(name string, v any) (found bool, err error) {
+	s.mu.RLock()
+	value, found := s.roster.settings[name]
+	s.mu.RUnlock()
+	if !found {
+		return false, nil
+	}
+	return true, json.Unmarshal(value, v)
+}
+
+// SettingNames lists, in order, the settings whose names start with prefix.
+func (s *Store) SettingNames(prefix string) (names []string) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for name := range s.roster.settings {
+		if strings.HasPrefix(name, prefix) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// SetSetting stores v as JSON, or deletes the setting if v is nil. The events, if any, are committed with it: after a
+// power cut there are both or neither. With no events, storing the value already there writes nothing.
+func (s *Store) SetSetting(name string, v any, events ...Event) (err error) {
+	var value []byte
+	if v != nil {
+		if value, err = json.Marshal(v); err != nil || len(value) > MaxSettingSize {
+			return fmt.Errorf("%w setting %q: it must be JSON of at most %d bytes", ErrInvalid, name, MaxSettingSize)
+		}
+	}
+	if events, err = s.dated(events); err != nil {
+		return err
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if len(events) == 0 && string(value) == string(s.roster.settings[name]) {
+		return nil
+	}
+	if err := s.ready(); err != nil {
+		return err
+	}
+	e, err := s.gallery.settingEdit(name, value)
+	if err != nil {
+		return err
+	}
+	return s.commit([]edit{e}, events, func() {
+		if s.roster.settings[name] = value; value == nil {
+			delete(s.roster.settings, name)
+		}
+	})
+}

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"errors"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// Maintain completes what a full or read-only disk, or a power cut, left undone, and lowers the alarms that no longer
+// apply. It writes nothing when all is well, so call it every few seconds.
+func (s *Store) Maintain() error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := s.catchUp(); err != nil {
+		return err
+	}
+	return s.renewSnapshot()
+}
+
+func (s *Store) catchUp() error {
+	if err := s.mending(func() error { return nil }); err != nil {
+		return err
+	}
+	if err := s.wrote(keysFolder, errors.Join(s.table.overwrite(nil), s.wrapped.save(s.dir))); err != nil {
+		return err
+	}
+	if err := s.journalChange(); err != nil {
+		return err
+	}
+	if err := s.sweep(); err != nil {
+		return err
+	}
+	if s.stands(AlarmUnwritable, galleryFile) || s.journalled > s.gallery.state.Change {
+		if err := s.ready(); err != nil {
+			return err
+		}
+		if err := s.commit(nil, nil, func() {}); err != nil {
+			return err
+		}
+	}
+	s.mu.RLock()
+	unreported := len(s.unreported) > 0
+	s.mu.RUnlock()
+	if unreported || s.stands(AlarmUnwritable, journalFile) {
+		if _, err := s.append(0, nil); err != nil {
+			return err
+		}
+	}
+	if s.snapshot == nil {
+		return s.renewSnapshot()
+	}
+	return nil
+}
+
+// Check reads and authenticates every byte in use, which Open has no time for, and repairs what it can. Repairs raise
+// alarms; an error means that one could not be made. Call it soon after starting, and daily.
+func (s *Store) Check() error {
+	err := s.readJournal(func(j *journal) error {
+		if err := j.db.checkPages(journalBuckets); err != nil {
+			return err
+		}
+		_, err := j.verify(1 << 62)
+		return err
+	})
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := errors.Join(err, s.mending(func() error { return s.gallery.check(s.table) })); err != nil {
+		return err
+	}
+	if s.snapshot != nil {
+		if err := s.snapshot.check(s.table); errors.Is(err, ErrDamaged) {
+			s.dropSnapshot(err)
+		}
+	}
+	if s.table.recheck() {
+		s.raise(AlarmRepaired, keysFolder, "the key table was damaged, and is mended from memory")
+	}
+	return errors.Join(s.catchUp(), s.renewSnapshot())
+}
+
+// DropEvents deletes the oldest events, up to the first that is not older than the given time, and returns how many.
+func (s *Store) DropEvents(before time.Time) (dropped int, err error) {
+	for {
+		oldest, err := s.Events(Query{Limit: 1})
+		if err != nil || len(oldest) == 0 || !oldest[0].Time.Before(before) {
+			return dropped, err
+		}
+		n := 0
+		s.appending.Lock()
+		err = s.editJournal(func(j *journal, tx *bolt.Tx, h *head) (err error) {
+			n, err = j.drop(tx, h, func(e entry) bool { return e.time().Before(before) })
+			return err
+		})
+		s.appending.Unlock()
+		if dropped += n; err != nil || n == 0 {
+			return dropped, err
+		}
+	}
+}
