@@ -1,0 +1,66 @@
+package periocular
+
+import (
+	"errors"
+	"image"
+	"math"
+
+	"gocv.io/x/gocv"
+
+	"limbus/pipeline/eye"
+	"limbus/pipeline/plane"
+)
+
+const (
+	span = 7.6 // the side of the crop, in iris radii
+
+	claheLimit = 2
+	claheTiles = 4
+
+	// maskLevel is ImageNet's mean grey, to which a network responds least.
+	maskLevel = 115
+)
+
+// Crop returns what a model sees: the square around the iris at the given size, equalised by CLAHE, with the iris
+// painted out so that the descriptor is evidence apart from the iris code. Where the square runs off the image,
+// the image's edges repeat.
+func Crop(img *image.Gray, limbus eye.Circle, side int) (*image.Gray, error) {
+	// Written so that NaN fails too. The bound keeps the cost of resampling in proportion to the image.
+	reach := 2 * float64(max(img.Rect.Dx(), img.Rect.Dy()))
+	if img.Rect.Empty() || !(limbus.R > 0 && max(limbus.R, math.Abs(limbus.X), math.Abs(limbus.Y)) < reach) {
+		return nil, errors.New("periocular: the eye is not in the image")
+	}
+	crop := image.NewGray(image.Rect(0, 0, side, side))
+	for i, v := range plane.Sample(img, plane.Around(limbus.X, limbus.Y, span*limbus.R/float64(side), side), side, side).Pix {
+		crop.Pix[i] = uint8(v + 0.5)
+	}
+	paintIris(crop) // before CLAHE too, or the pupil's size would shift the tones of the skin
+	if err := equalise(crop); err != nil {
+		return nil, err
+	}
+	paintIris(crop)
+	return crop, nil
+}
+
+func paintIris(crop *image.Gray) {
+	side := crop.Rect.Dx()
+	centre, radius := float64(side-1)/2, float64(side)/span
+	for y := int(centre - radius); y <= int(centre+radius); y++ {
+		for x := int(centre - radius); x <= int(centre+radius); x++ {
+			if math.Hypot(float64(x)-centre, float64(y)-centre) < radius {
+				crop.Pix[y*side+x] = maskLevel
+			}
+		}
+	}
+}
+
+func equalise(crop *image.Gray) error {
+	source, err := gocv.NewMatFromBytes(crop.Rect.Dy(), crop.Rect.Dx(), gocv.MatTypeCV8U, crop.Pix)
+	if err != nil {
+		return err
+	}
+	clahe, result := gocv.NewCLAHEWithParams(claheLimit, image.Pt(claheTiles, claheTiles)), gocv.NewMat()
+	err = clahe.Apply(source, &result)
+	copy(crop.Pix, result.ToBytes())
+	return errors.Join(err, source.Close(), result.Close(), clahe.Close())
+}

@@ -1,0 +1,53 @@
+package periocular
+
+import (
+	"fmt"
+	"image"
+)
+
+const minSide, maxSide = 16, 1024
+
+// A layout is the arrangement of a model's input.
+type layout struct {
+	side, channels int
+	channelsLast   bool
+}
+
+func layoutOf(shape []int64) (layout, error) {
+	if len(shape) == 4 && shape[0] <= 1 { // A free batch size is -1.
+		side := shape[2]
+		l := layout{side: int(side), channels: int(shape[1])}
+		square := shape[3] == side
+		if !square {
+			l.channels, l.channelsLast, square = int(shape[3]), true, shape[1] == side
+		}
+		if square && side >= minSide && side <= maxSide && (l.channels == 1 || l.channels == 3) {
+			return l, nil
+		}
+	}
+	return layout{}, fmt.Errorf("the model's input is %v; it must be [1 C S S] or [1 S S C], with 1 or 3 channels C and a fixed side S from %d to %d",
+		shape, minSide, maxSide)
+}
+
+func (l layout) shape() []int64 {
+	side, channels := int64(l.side), int64(l.channels)
+	if l.channelsLast {
+		return []int64{1, side, side, channels}
+	}
+	return []int64{1, channels, side, side}
+}
+
+// tensor repeats the crop in each channel.
+func (l layout) tensor(crop *image.Gray) []float32 {
+	pixelStride, channelStride := 1, len(crop.Pix)
+	if l.channelsLast {
+		pixelStride, channelStride = l.channels, 1
+	}
+	tensor := make([]float32, l.channels*len(crop.Pix))
+	for c := range l.channels {
+		for i, v := range crop.Pix {
+			tensor[c*channelStride+i*pixelStride] = float32(v) / 255
+		}
+	}
+	return tensor
+}

@@ -1,0 +1,177 @@
+package periocular
+
+import (
+	"image"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"limbus/internal/synth"
+	"limbus/models"
+	"limbus/pipeline/eye"
+)
+
+func open(t testing.TB, onnx []byte) *Describer {
+	t.Helper()
+	d, err := New(onnx)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := d.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return d
+}
+
+func describe(t rapid.TB, d *Describer, img *image.Gray, e eye.Eye) []int8 {
+	t.Helper()
+	descriptor, err := d.Describe(img, e)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return descriptor
+}
+
+func photograph(identity uint64, shot synth.Shot) (*image.Gray, eye.Eye) {
+	img, truth := synth.NewEye(identity).Render(shot)
+	return img, eye.Eye{Limbus: truth.Limbus}
+}
+
+func cosine[T int8 | float32](a, b []T) float64 {
+	var ab, aa, bb float64
+	for i := range a {
+		x, y := float64(a[i]), float64(b[i])
+		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
+	}
+	return ab / math.Sqrt(aa*bb)
+}
+
+func TestTellsPeopleApart(t *testing.T) {
+	const people = 8
+	d := open(t, models.Periocular)
+	for name, frame := range map[string]func(*synth.Shot){
+		"door":     func(*synth.Shot) {},
+		"close-up": func(s *synth.Shot) { s.Width, s.Height, s.X, s.Y = 320, 280, 160, 140 },
+	} {
+		var descriptors [people][2][]int8
+		for person := range uint64(people) {
+			for i := range uint64(2) {
+				shot := synth.DoorShot(2*person + i)
+				frame(&shot)
+				img, e := photograph(person, shot)
+				descriptors[person][i] = describe(t, d, img, e)
+			}
+		}
+		var genuine, impostor float64
+		for i, a := range descriptors {
+			for j, b := range descriptors {
+				if i == j {
+					genuine += cosine(a[0], b[1]) / people
+				} else {
+					impostor += cosine(a[0], b[1]) / people / (people - 1)
+				}
+			}
+		}
+		if math.Abs(impostor) > 0.2 || genuine < impostor+0.15 {
+			t.Errorf("%s: mean cosines are %.2f for one person and %.2f for two", name, genuine, impostor)
+		}
+		if n := len(descriptors[0][0]); n > MaxLength {
+			t.Errorf("the descriptor has %d bytes", n)
+		}
+	}
+}
+
+func TestIgnoresTheIris(t *testing.T) {
+	d := open(t, models.Periocular)
+	img, e := photograph(1, synth.DoorShot(1))
+	before := describe(t, d, img, e)
+	for i := range img.Pix {
+		if math.Hypot(float64(i%img.Stride)-e.Limbus.X, float64(i/img.Stride)-e.Limbus.Y) < 0.9*e.Limbus.R {
+			img.Pix[i] = ^img.Pix[i]
+		}
+	}
+	if !slices.Equal(before, describe(t, d, img, e)) {
+		t.Error("the descriptor changed with the iris")
+	}
+}
+
+func TestAnyFramingWorks(t *testing.T) {
+	d := open(t, models.Periocular)
+	rapid.Check(t, func(t *rapid.T) {
+		w, h := rapid.IntRange(1, 300).Draw(t, "width"), rapid.IntRange(1, 300).Draw(t, "height")
+		img := image.NewGray(image.Rect(0, 0, w, h))
+		var e eye.Eye
+		e.Limbus.X, e.Limbus.Y = rapid.Float64Range(-0.5, 1.5).Draw(t, "x")*float64(w), rapid.Float64Range(-0.5, 1.5).Draw(t, "y")*float64(h)
+		e.Limbus.R = rapid.Float64Range(0.01, 1.5).Draw(t, "radius") * float64(w)
+		if got := describe(t, d, img, e); len(got) != 1000 {
+			t.Fatalf("%d bytes", len(got))
+		}
+	})
+}
+
+func TestRefusesAnImpossibleEye(t *testing.T) {
+	img := image.NewGray(image.Rect(0, 0, 64, 64))
+	for _, c := range []eye.Circle{{}, {R: math.NaN()}, {R: 1e12}, {X: math.Inf(-1), R: 9}, {Y: math.NaN(), R: 9}} {
+		if _, err := Crop(img, c, 32); err == nil {
+			t.Errorf("%v was cropped", c)
+		}
+	}
+}
+
+func TestRefusesWhatIsNotAModel(t *testing.T) {
+	if _, err := New([]byte("not a model")); err == nil || !strings.Contains(err.Error(), "periocular") {
+		t.Errorf("got %v", err)
+	}
+	for _, shape := range [][]int64{{1, 1, -1, -1}, {1, 2, 64, 64}, {1, 3, 64, 48}, {8, 3, 64, 64}, {1, 4096}} {
+		if _, err := layoutOf(shape); err == nil {
+			t.Errorf("input %v was accepted", shape)
+		}
+	}
+}
+
+func TestChannelsRepeatTheCrop(t *testing.T) {
+	crop := &image.Gray{Pix: []uint8{0, 255}}
+	if got := (layout{channels: 3}).tensor(crop); !slices.Equal(got, []float32{0, 1, 0, 1, 0, 1}) {
+		t.Errorf("channels first: %v", got)
+	}
+	if got := (layout{channels: 3, channelsLast: true}).tensor(crop); !slices.Equal(got, []float32{0, 0, 0, 1, 1, 1}) {
+		t.Errorf("channels last: %v", got)
+	}
+}
+
+func TestFoldingKeepsCosines(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	a, b := make([]float32, 50_000), make([]float32, 50_000)
+	for i := range a {
+		a[i] = max(0, float32(random.NormFloat64())) // as after a ReLU
+		b[i] = max(0, float32(random.NormFloat64()))
+	}
+	if before, after := cosine(a, b), cosine(fold(a), fold(b)); math.Abs(before-after) > 0.1 || len(fold(a)) != MaxLength {
+		t.Errorf("the cosine went from %.2f to %.2f", before, after)
+	}
+}
+
+func TestQuantize(t *testing.T) {
+	for _, c := range []struct {
+		features []float32
+		want     []int8
+	}{{[]float32{-2, 1, 0}, []int8{-127, 64, 0}}, {[]float32{0}, []int8{0}}, {[]float32{1, float32(math.NaN())}, nil}} {
+		if got, err := quantize(c.features); !slices.Equal(got, c.want) || (err != nil) != (c.want == nil) {
+			t.Errorf("%v gave %v, %v", c.features, got, err)
+		}
+	}
+}
+
+func BenchmarkDescribe(b *testing.B) {
+	d := open(b, models.Periocular)
+	img, e := photograph(1, synth.DoorShot(1))
+	for b.Loop() {
+		describe(b, d, img, e)
+	}
+}
