@@ -1,7 +1,7 @@
 """Turns a trained network into a calibrated int8 ONNX file."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import onnx
@@ -33,21 +33,31 @@ def export_float(network: torch.nn.Module, sample: torch.Tensor, path: Path, *, 
     )
 
 
-def export_int8(network: torch.nn.Module, samples: torch.Tensor, path: Path, *, any_size: bool = False) -> None:
+def export_int8(
+    network: torch.nn.Module,
+    samples: torch.Tensor,
+    path: Path,
+    *,
+    any_size: bool = False,
+    keep_float: Callable[[str], bool] = lambda _: False,
+) -> None:
     """Writes an int8 model with float input and output, its ranges calibrated on samples.
 
     Weights have a scale for each channel. An activation's range is the mean of its extremes
-    over the samples, so that one odd image does not coarsen every other.
+    over the samples, so that one odd image does not coarsen every other. keep_float picks,
+    by name, the nodes to leave unquantised.
     """
     with tempfile.TemporaryDirectory() as folder:
         plain, prepared = Path(folder, "float.onnx"), Path(folder, "prepared.onnx")
         export_float(network, samples[0], plain, any_size=any_size)
         quant_pre_process(str(plain), str(prepared), skip_symbolic_shape=True)
+        nodes = onnx.load(prepared).graph.node
         quantization.quantize_static(
             prepared,
             path,
             _Samples(samples),
             quant_format=quantization.QuantFormat.QDQ,
+            nodes_to_exclude=[node.name for node in nodes if keep_float(node.name)],
             per_channel=True,
             activation_type=quantization.QuantType.QUInt8,
             weight_type=quantization.QuantType.QInt8,

@@ -1,0 +1,150 @@
+"""The three networks. Each takes grey levels and holds its own normalisation, so Go repeats none of it.
+
+Whatever lies under an attribute named float_* is exported without quantisation.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+Pair = tuple[int, int]
+
+
+def conv(before: int, after: int, stride: int | Pair = 1, kernel: Pair = (3, 3)) -> nn.Sequential:
+    padding = ((kernel[0] - 1) // 2, (kernel[1] - 1) // 2)
+    return nn.Sequential(nn.Conv2d(before, after, kernel, stride, padding, bias=False), nn.BatchNorm2d(after), nn.ReLU())
+
+
+def double(x: Tensor) -> Tensor:
+    return functional.interpolate(x, scale_factor=2.0, mode="nearest")
+
+
+class Standardise(nn.Module):
+    """Removes exposure and contrast. The root lifts a dark pupil's edge."""
+
+    def forward(self, grey: Tensor) -> Tensor:
+        x = (grey.clamp(min=0) + 4).sqrt()
+        x = x - x.mean((2, 3), keepdim=True)
+        return (x / ((x * x).mean((2, 3), keepdim=True) + 0.05).sqrt()).clamp(-4, 4)
+
+
+class Finder(nn.Module):
+    """Looks at a shrunken frame whose sides are multiples of 16.
+
+    For each 8 × 8 cell it gives the logit that an iris is centred near, the offset
+    to that centre in cells, and the logarithm of the radius in cells.
+    """
+
+    STRIDE = 8
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.float_in = Standardise()
+        self.down = nn.Sequential(conv(1, 16, 2, (4, 4)), conv(16, 32, 2), conv(32, 48, 2), conv(48, 48))
+        self.deep = nn.Sequential(conv(48, 64, 2), conv(64, 64), conv(64, 48))
+        self.up = conv(48, 32)
+        self.float_out = nn.Conv2d(32, 4, 1)
+
+    def forward(self, grey: Tensor) -> Tensor:
+        x = self.down(self.float_in(grey))
+        out: Tensor = self.float_out(self.up(x + double(self.deep(x))))
+        return out
+
+
+class Segmenter(nn.Module):
+    """Looks at a square around an iris, and gives three maps of logits at half its size:
+    inside the pupil, inside the limbus (both also where hidden), and not hidden.
+    """
+
+    SIDE = 128
+    RADIUS = 44  # of the iris in that square
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.float_in = Standardise()
+        self.down4 = nn.Sequential(conv(1, 16, 2, (4, 4)), conv(16, 32, 2, (4, 4)), conv(32, 32))
+        self.down8 = nn.Sequential(conv(32, 48, 2), conv(48, 48))
+        self.deep = nn.Sequential(conv(48, 64, 2), conv(64, 64), conv(64, 64), conv(64, 64), conv(64, 48))
+        self.up8 = nn.Sequential(conv(48, 48), conv(48, 32))
+        self.up4 = nn.Sequential(conv(32, 32), conv(32, 32))
+        self.float_out = nn.Sequential(nn.Conv2d(32, 12, 1), nn.PixelShuffle(2))
+
+    def forward(self, grey: Tensor) -> Tensor:
+        x4 = self.down4(self.float_in(grey))
+        x8 = self.down8(x4)
+        x8 = self.up8(x8 + double(self.deep(x8)))
+        out: Tensor = self.float_out(self.up4(x4 + double(x8)))
+        return out
+
+
+def wrap(x: Tensor, margin: int) -> Tensor:
+    """Continues a strip around the circle."""
+    return torch.cat([x[..., -margin:], x, x[..., :margin]], -1)
+
+
+def running_mean(x: Tensor, reach: int) -> Tensor:
+    return functional.avg_pool2d(wrap(x, reach), (1, 2 * reach + 1), 1)
+
+
+class Texture(nn.Module):
+    """Reduces a strip and its mask to the visible texture at unit contrast."""
+
+    MARGIN = 24
+
+    def forward(self, strip: Tensor) -> Tensor:
+        grey, visible = strip[:, :1], strip[:, 1:]
+        x = (grey.clamp(min=0) + 8).log()
+        # The light varies slowly along the angle, so its mean is taken on an eighth of the columns.
+        sums = running_mean(functional.avg_pool2d(torch.cat([x * visible, visible], 1), (1, 8)), 3)
+        light = sums[:, :1] / (sums[:, 1:] + 1e-5)
+        x = (x - functional.interpolate(light, scale_factor=(1.0, 8.0), mode="bilinear")) * visible
+        # The mean root, unlike the mean square, is hardly moved by lashes and glints.
+        root = (x.abs() + 1e-8).sqrt().sum((2, 3), keepdim=True) / (visible.sum((2, 3), keepdim=True) + 1)
+        x = (x / (5 * root * root + 0.01)).tanh()
+        return wrap(torch.cat([x, visible - 0.5], 1), self.MARGIN)
+
+
+class Bits(nn.Module):
+    """Turns features into a value for each bit, and a logit that each cell is worth reading."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.mix = nn.Conv2d(channels, 9, 1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        margin = Texture.MARGIN // 4
+        out = self.mix(features)[..., margin:-margin].float()
+        # Without its running mean, no channel can be constant along the angle and match everyone.
+        values = out[:, :8]
+        return torch.cat([values - running_mean(values, 8), out[:, 8:]], 1)
+
+
+class Encoder(nn.Module):
+    """Turns a 64 × 512 strip and its mask into 8 channels × 8 rows × 128 columns of values.
+
+    A value's sign is a bit, which is usable where the value's size is above 1.
+    """
+
+    ROWS, COLUMNS = 64, 512
+
+    def __init__(self, widths: tuple[int, ...] = (32, 48, 48, 64, 64, 64, 64)) -> None:
+        super().__init__()
+        self.float_in = Texture()
+        self.body = nn.Sequential(
+            conv(2, widths[0], 2, (4, 4)),
+            conv(widths[0], widths[1], 2, (4, 4)),
+            conv(widths[1], widths[2]),
+            conv(widths[2], widths[3], (2, 1), (4, 3)),
+            *(conv(before, after) for before, after in zip(widths[3:], widths[4:], strict=False)),
+        )
+        self.float_out = Bits(widths[-1])
+
+    def parts(self, strip: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns the values and each cell's logit."""
+        out = self.float_out(self.body(self.float_in(strip)))
+        hidden = 1 - functional.avg_pool2d(strip[:, 1:], (8, 4))
+        return 4 * out[:, :8], out[:, 8:] + 3 - 12 * hidden * hidden
+
+    def forward(self, strip: Tensor) -> Tensor:
+        values, logit = self.parts(strip)
+        return values * (logit > 0).float()
