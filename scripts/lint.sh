@@ -1,0 +1,27 @@
+#!/bin/bash
+# Lints the Go, Python and shell code, tests included, and type-checks the Python.
+. "$(dirname "$0")/common.sh"
+cd "$checkout"
+
+python_tools=(ruff==0.17.8 mypy==2.5.0)
+venv=$cache/tools/$(IFS=- && echo "${python_tools[*]/==/-}")
+if [ ! -x "$venv/bin/mypy" ]; then
+	need python3-venv
+	say "installing ${python_tools[*]} in $venv"
+	python3 -m venv "$venv"
+	"$venv/bin/pip" install --quiet "${python_tools[@]}"
+fi
+need shellcheck
+golangci_lint=$(go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.16.0)
+
+status=0
+check() {
+	say "${1##*/} ${*:2}"
+	"$@" || status=1
+}
+check "$golangci_lint" run
+check "$venv/bin/ruff" check
+check "$venv/bin/ruff" format --check
+check "$venv/bin/mypy"
+check shellcheck --external-sources --source-path=SCRIPTDIR .ci/run scripts/*.sh
+exit $status
