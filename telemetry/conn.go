@@ -1,0 +1,116 @@
+package telemetry
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/url"
+	"time"
+
+	mqtt "github.com/eclipse/paho.mqtt.golang"
+)
+
+const (
+	keepAlive = 20 * time.Second
+	// patience is how long a broker may take to answer before it counts as gone.
+	patience      = 30 * time.Second
+	maxPacketSize = 1 << 20
+)
+
+// A message is published with QoS 1.
+type message struct {
+	topic    string
+	payload  []byte
+	retained bool
+}
+
+// A conn is one connection to the broker. It never reconnects, because paho's
+// acknowledgements cannot be believed across a reconnection.
+type conn struct {
+	client mqtt.Client
+	ctx    context.Context // ends with the connection, and its cause says why
+	end    context.CancelCauseFunc
+}
+
+// dial connects. The connection is cut as soon as ctx ends; will may be nil.
+func dial(ctx context.Context, cfg Config, clientID string, will *message) (*conn, error) {
+	addr, secure, err := cfg.endpoint()
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{}
+	c.ctx, c.end = context.WithCancelCause(ctx)
+	options := mqtt.NewClientOptions().AddBroker("tcp://" + addr).
+		SetClientID(clientID).SetUsername(cfg.Username).SetPassword(cfg.Password).
+		SetProtocolVersion(4).SetCleanSession(true).SetAutoReconnect(false).
+		SetKeepAlive(keepAlive).SetConnectTimeout(patience).SetMaxIncomingPacketSize(maxPacketSize).
+		SetConnectionLostHandler(func(_ mqtt.Client, err error) { c.end(fmt.Errorf("connection lost: %w", err)) }).
+		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) { return c.open(addr, secure) })
+	if will != nil {
+		options.SetBinaryWill(will.topic, will.payload, 1, will.retained)
+	}
+	c.client = mqtt.NewClient(options)
+	if err := c.await(c.client.Connect()); err != nil {
+		c.end(err)
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *conn) open(addr string, secure *tls.Config) (net.Conn, error) {
+	socket, err := (&net.Dialer{Timeout: patience}).DialContext(c.ctx, "tcp", addr)
+	if err != nil {
+		return nil, err
+	}
+	// Closing the socket is the only way to interrupt a write that paho has begun.
+	context.AfterFunc(c.ctx, func() { _ = socket.Close() })
+	if secure != nil {
+		return tls.Client(socket, secure), nil
+	}
+	return socket, nil
+}
+
+// publish sends messages in order, and returns how many of them, from the
+// first, the broker has acknowledged.
+func (c *conn) publish(messages ...message) (int, error) {
+	tokens := make([]mqtt.Token, len(messages))
+	for i, m := range messages {
+		tokens[i] = c.client.Publish(m.topic, 1, m.retained, m.payload)
+	}
+	for i, token := range tokens {
+		if err := c.await(token); err != nil {
+			return i, err
+		}
+	}
+	return len(messages), nil
+}
+
+func (c *conn) await(token mqtt.Token) error {
+	select {
+	case <-token.Done():
+		return token.Error()
+	case <-c.ctx.Done():
+		return context.Cause(c.ctx)
+	case <-time.After(patience):
+		return fmt.Errorf("no answer in %v", patience)
+	}
+}
+
+// leave says goodbye, so that the broker discards the will.
+func (c *conn) leave() {
+	c.client.Disconnect(250)
+	c.end(nil)
+}
+
+// Check reports whether the broker accepts these settings. It publishes
+// nothing, and does not disturb a terminal that is connected.
+func Check(ctx context.Context, cfg Config) error {
+	c, err := dial(ctx, cfg, "limbus-check-"+rand.Text()[:10], nil)
+	if err != nil {
+		return err
+	}
+	c.leave()
+	return nil
+}
