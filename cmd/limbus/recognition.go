@@ -1,0 +1,20 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"limbus/pipeline"
+)
+
+// recognitionFlags adds the flags that choose the stages, for commands that measure them.
+func recognitionFlags(cmd *cobra.Command) *pipeline.Options {
+	var o pipeline.Options
+	choice := func(value *string, name, usage string, choices ...string) {
+		cmd.Flags().StringVar(value, name, choices[0], usage)
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+	}
+	choice(&o.Method, "method", "iris recognition by `name`: cnn or gabor", "cnn", "gabor")
+	choice(&o.Localizer, "localizer", "circle finder by `name`: daugman or hough", "daugman", "hough")
+	cmd.Flags().StringVar(&o.PeriocularModel, "periocular-model", "", "ONNX `file` to use in place of the embedded periocular model")
+	return &o
+}

@@ -1,0 +1,137 @@
+package eval
+
+import (
+	"context"
+	"slices"
+
+	"limbus/internal/decoy"
+	"limbus/pipeline/match"
+	"limbus/pipeline/template"
+)
+
+// enrolmentImages is how many images of each eye are enrolled.
+const enrolmentImages = 3
+
+// Identification is what a terminal would decide from single images, with the first three of each eye enrolled.
+type Identification struct {
+	// GalleryEyes includes the decoys that Options.People asks for.
+	GalleryEyes int     `json:"gallery_eyes"`
+	Threshold   float64 `json:"threshold"`
+	// Identified and Misidentified count the images that were not enrolled, failed ones included.
+	Identified    Share `json:"identified"`
+	Misidentified Share `json:"misidentified"`
+	// StrangersAccepted counts every image, each presented while its subject is out of the gallery.
+	StrangersAccepted Share `json:"strangers_accepted"`
+	// ClosestStranger is nil when no stranger had a candidate.
+	ClosestStranger *Stranger `json:"closest_stranger"`
+}
+
+// A Stranger is an image of someone who is not enrolled, and the subject whom it most resembled.
+type Stranger struct {
+	Image   string  `json:"image"`
+	Subject string  `json:"resembles"`
+	Score   float64 `json:"score"`
+}
+
+// A person is a subject's part in identification.
+type person struct {
+	references     []template.Template
+	images, probes []*labelled
+}
+
+func (s *set) people() []person {
+	people := make([]person, s.subjects)
+	byEye := make([][]*labelled, s.eyes)
+	for i := range s.images {
+		im := &s.images[i]
+		byEye[im.eye] = append(byEye[im.eye], im)
+	}
+	for _, images := range byEye {
+		p := &people[images[0].subject]
+		p.images = append(p.images, images...)
+		var samples []template.Template
+		offered := 0
+		for _, im := range images {
+			enrolmentSession := im.session == images[0].session
+			switch {
+			case enrolmentSession && offered < enrolmentImages:
+				if offered++; im.failure == nil {
+					samples = append(samples, im.template)
+				}
+			case !enrolmentSession || !s.acrossSessions:
+				p.probes = append(p.probes, im)
+			}
+		}
+		if len(samples) > 0 {
+			p.references = append(p.references, match.Merge(samples))
+		}
+	}
+	return people
+}
+
+// identify searches the terminal's own gallery. It returns nil when nobody can be enrolled.
+func (e *Evaluation) identify(ctx context.Context) (*Identification, error) {
+	people, gallery := e.set.people(), match.NewGallery(e.scorer)
+	enrol := func(p person) error {
+		if len(p.references) == 0 {
+			return nil
+		}
+		return gallery.Put(p.images[0].Subject, p.references...)
+	}
+	for _, p := range people {
+		if err := enrol(p); err != nil {
+			return nil, err
+		}
+	}
+	first := slices.IndexFunc(people, func(p person) bool { return len(p.references) > 0 })
+	if first < 0 {
+		return nil, nil //nolint:nilnil // There is nothing to report.
+	}
+	if err := decoy.Fill(gallery, 2*e.options.People, &people[first].references[0]); err != nil {
+		return nil, err
+	}
+	id := &Identification{GalleryEyes: gallery.Len(), Threshold: e.scorer.Threshold(e.options.Policy, gallery.Len())}
+	step := e.options.Progress("Identifying", len(people))
+	for _, p := range people {
+		probes, err := e.decide(ctx, gallery, p.probes)
+		if err != nil {
+			return nil, err
+		}
+		gallery.Remove(p.images[0].Subject)
+		strangers, err := e.decide(ctx, gallery, p.images)
+		if err != nil {
+			return nil, err
+		}
+		if err := enrol(p); err != nil {
+			return nil, err
+		}
+		id.add(p, probes, strangers)
+		step()
+	}
+	return id, nil
+}
+
+// decide presents each image as one attempt.
+func (e *Evaluation) decide(ctx context.Context, g *match.Gallery, images []*labelled) ([]match.Decision, error) {
+	decisions := make([]match.Decision, len(images))
+	return decisions, inParallel(ctx, len(images), func(i int) (err error) {
+		if images[i].failure != nil {
+			return nil
+		}
+		decisions[i], err = g.Identify(e.options.Policy, images[i].template)
+		return err
+	})
+}
+
+func (id *Identification) add(p person, probes, strangers []match.Decision) {
+	for _, d := range probes {
+		id.Identified.add(d.Match && d.ID == p.images[0].Subject)
+		id.Misidentified.add(d.Match && d.ID != p.images[0].Subject)
+	}
+	for i, d := range strangers {
+		id.StrangersAccepted.add(d.Match)
+		if d.ID != "" && !decoy.Is(d.ID) && (id.ClosestStranger == nil || d.Score.Fused > id.ClosestStranger.Score) {
+			id.ClosestStranger = &Stranger{Image: p.images[i].Path, Subject: d.ID, Score: d.Score.Fused}
+		}
+	}
+}

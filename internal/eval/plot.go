@@ -1,0 +1,171 @@
+package eval
+
+import (
+	"errors"
+	"image/color"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"gonum.org/v1/gonum/stat/distuv"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+)
+
+// Okabe and Ito's colours, which colour-blind readers can tell apart.
+var (
+	blue   = color.RGBA{0, 114, 178, 255}
+	orange = color.RGBA{213, 94, 0, 255}
+	green  = color.RGBA{0, 158, 115, 255}
+	black  = color.RGBA{A: 255}
+)
+
+// WritePlots draws det.png, scores.png and tail.png in dir.
+func (e *Evaluation) WritePlots(r *Report, dir string) error {
+	if r.Fused == nil {
+		return errors.New("nothing to plot: that needs scored pairs of the same eye and of different eyes")
+	}
+	return errors.Join(
+		detChart(r).save(filepath.Join(dir, "det.png")),
+		e.scoreChart(r).save(filepath.Join(dir, "scores.png")),
+		e.tailChart(r).save(filepath.Join(dir, "tail.png")),
+	)
+}
+
+// A chart is a plot of named lines that keeps its errors until it is saved.
+type chart struct {
+	*plot.Plot
+	err error
+}
+
+func newChart(title, x, y string) *chart {
+	c := &chart{Plot: plot.New()}
+	c.Title.Text, c.X.Label.Text, c.Y.Label.Text, c.Legend.Top = title, x, y, true
+	grid := plotter.NewGrid()
+	grid.Horizontal.Color, grid.Vertical.Color = color.Gray{Y: 225}, color.Gray{Y: 225}
+	c.Add(grid)
+	return c
+}
+
+func (c *chart) line(name string, ink color.Color, points plotter.XYs, dashes ...vg.Length) {
+	l, err := plotter.NewLine(points)
+	if err != nil {
+		c.err = err
+		return
+	}
+	l.Color, l.Width, l.Dashes = ink, 1.5, dashes
+	c.Add(l)
+	c.Legend.Add(name, l)
+}
+
+// threshold marks the identification threshold across what has been drawn.
+func (c *chart) threshold(r *Report) {
+	if id := r.Identification; id != nil {
+		c.line("threshold", black, plotter.XYs{{X: id.Threshold, Y: c.Y.Min}, {X: id.Threshold, Y: c.Y.Max}}, 2, 3)
+	}
+}
+
+func (c *chart) save(path string) error {
+	if c.err != nil {
+		return c.err
+	}
+	return c.Save(8*vg.Inch, 6*vg.Inch, path)
+}
+
+// detChart has normal-deviate axes, as is customary. A rate of zero is drawn on the edge.
+func detChart(r *Report) *chart {
+	const lowest, highest = 1e-6, 0.8
+	deviate := func(rate float64) float64 { return distuv.UnitNormal.Quantile(min(max(rate, lowest), highest)) }
+	c := newChart("Detection error trade-off", "False match rate, %", "False non-match rate, %")
+	curve := func(name string, ink color.Color, a *Accuracy) {
+		genuine := 0
+		for _, o := range a.curve {
+			if o.genuine {
+				genuine += o.count
+			}
+		}
+		var points plotter.XYs
+		for at := range sweep(slices.Values(a.curve), genuine) {
+			points = append(points, plotter.XY{
+				X: deviate(float64(at.falseMatches) / float64(r.ImpostorPairs)),
+				Y: deviate(float64(at.nonMatches) / float64(genuine)),
+			})
+		}
+		c.line(name, ink, points)
+	}
+	curve("periocular only", green, r.Periocular)
+	curve("iris only", orange, r.Iris)
+	curve("fused", blue, r.Fused)
+	var ticks plot.ConstantTicks
+	for _, percent := range []float64{0.001, 0.01, 0.1, 1, 5, 20, 50} {
+		ticks = append(ticks, plot.Tick{Value: deviate(percent / 100), Label: strconv.FormatFloat(percent, 'f', -1, 64)})
+	}
+	for _, axis := range []*plot.Axis{&c.X, &c.Y} {
+		axis.Min, axis.Max, axis.Tick.Marker = deviate(lowest), deviate(highest), ticks
+	}
+	return c
+}
+
+// scoreChart draws histograms of the fused scores on a logarithmic scale, since errors are made in the tails.
+func (e *Evaluation) scoreChart(r *Report) *chart {
+	const bins, empty = 100, 0.5
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, t := range e.scores[fused] {
+		if !t.failed() {
+			low, high = min(low, float64(t.score)), max(high, float64(t.score))
+		}
+	}
+	width := max(high-low, 1) / (bins - 1)
+	c := newChart("Fused scores", "Score", "Pairs")
+	histogram := func(name string, ink color.Color, genuine bool) {
+		var counts [bins]float64
+		for _, t := range e.scores[fused] {
+			if !t.failed() && e.set.genuine(t) == genuine {
+				counts[int((float64(t.score)-low)/width)]++
+			}
+		}
+		var points plotter.XYs
+		for i, count := range counts {
+			x, y := low+float64(i)*width, max(count, empty)
+			points = append(points, plotter.XY{X: x, Y: y}, plotter.XY{X: x + width, Y: y})
+		}
+		c.line(name, ink, points)
+	}
+	histogram("impostor", orange, false)
+	histogram("genuine", blue, true)
+	c.Y.Scale, c.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
+	c.threshold(r)
+	return c
+}
+
+func (e *Evaluation) tailChart(r *Report) *chart {
+	const floor, steps = 1e-14, 50
+	c := newChart("Impostor tail", "Fused score", "Share of impostor pairs at or above the score")
+	var observed plotter.XYs
+	seen := 0
+	for _, o := range r.Fused.curve {
+		if !o.genuine && (seen == 0 || 2*seen < r.ImpostorPairs) {
+			seen += o.count
+			observed = append(observed, plotter.XY{X: float64(o.score), Y: float64(seen) / float64(r.ImpostorPairs)})
+		}
+	}
+	fitted := func(from, to float64) (points plotter.XYs) {
+		for i := range steps + 1 {
+			score := from + (to-from)*float64(i)/steps
+			points = append(points, plotter.XY{X: score, Y: max(e.scorer.FalseMatchRate(score), floor)})
+		}
+		return points
+	}
+	top := observed[0].X
+	c.line("observed", orange, observed)
+	c.line("fitted", blue, fitted(observed[len(observed)-1].X, top))
+	if id := r.Identification; id != nil && id.Threshold > top {
+		c.line("fitted, extrapolated", blue, fitted(top, id.Threshold), 5, 4)
+	}
+	c.Y.Max = 1
+	c.Y.Scale, c.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
+	c.threshold(r)
+	return c
+}

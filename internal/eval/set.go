@@ -1,0 +1,174 @@
+package eval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"limbus/capture"
+	"limbus/internal/manifest"
+	"limbus/pipeline"
+	"limbus/pipeline/quality"
+	"limbus/pipeline/template"
+)
+
+// A Failure is an image that gave no template.
+type Failure struct {
+	Row    int    `json:"row"` // zero-based, among the data rows
+	Image  string `json:"image"`
+	Reason string `json:"reason"` // a quality.Reason, or Unreadable
+	Detail string `json:"detail,omitempty"`
+}
+
+// Unreadable is the reason of a Failure whose file is not a usable image.
+const Unreadable = "unreadable"
+
+// labelled is an image with its labels numbered from zero.
+type labelled struct {
+	manifest.Row
+	subject, eye, session int
+	template              template.Template
+	quality               quality.Report
+	failure               *Failure
+}
+
+// A set is the images of a manifest, in its order.
+type set struct {
+	images         []labelled
+	subjects, eyes int
+	acrossSessions bool
+}
+
+// numbering gives each distinct key the next number.
+type numbering[K comparable] map[K]int
+
+func (n numbering[K]) of(key K) int {
+	if _, ok := n[key]; !ok {
+		n[key] = len(n)
+	}
+	return n[key]
+}
+
+func newSet(rows []manifest.Row, sessionPattern *regexp.Regexp) (*set, error) {
+	s := &set{acrossSessions: sessionPattern != nil}
+	subjects, eyes, sessions := numbering[string]{}, numbering[[2]string]{}, numbering[string]{}
+	for _, row := range rows {
+		im := labelled{Row: row, subject: subjects.of(row.Subject), eye: eyes.of([2]string{row.Subject, row.Eye})}
+		if s.acrossSessions {
+			found := sessionPattern.FindAllString(row.Path, -1)
+			if found == nil {
+				return nil, fmt.Errorf("line %d: the session pattern %s is not in %s", row.Line, sessionPattern, row.Path)
+			}
+			im.session = sessions.of(found[len(found)-1])
+		}
+		s.images = append(s.images, im)
+	}
+	for _, row := range rows {
+		_, left := eyes[[2]string{row.Subject, manifest.Left}]
+		_, right := eyes[[2]string{row.Subject, manifest.Right}]
+		if row.Eye == manifest.Unknown && (left || right) {
+			return nil, fmt.Errorf("line %d: say which eye this is, as other rows of subject %q do", row.Line, row.Subject)
+		}
+	}
+	if s.acrossSessions && len(sessions) < 2 {
+		return nil, fmt.Errorf("the session pattern %s finds only one session", sessionPattern)
+	}
+	s.subjects, s.eyes = len(subjects), len(eyes)
+	return s, nil
+}
+
+// encode gives each image a template or a failure.
+func (s *set) encode(ctx context.Context, r *pipeline.Recognizer, step func()) error {
+	err := inParallel(ctx, len(s.images), func(i int) error {
+		defer step()
+		im := &s.images[i]
+		img, err := capture.ReadImage(im.Path)
+		if err != nil {
+			im.failure = &Failure{Row: i, Image: im.Path, Reason: Unreadable, Detail: err.Error()}
+			return nil //nolint:nilerr // The rest of the manifest goes on.
+		}
+		t, sample, err := r.Template(img)
+		if reason, ok := errors.AsType[quality.Reason](err); ok {
+			im.failure = &Failure{Row: i, Image: im.Path, Reason: string(reason)}
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", im.Path, err)
+		}
+		im.template, im.quality = t, sample.Quality
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	readable := func(im labelled) bool { return im.failure == nil || im.failure.Reason != Unreadable }
+	if len(s.images) > 0 && !slices.ContainsFunc(s.images, readable) {
+		return fmt.Errorf("no image can be read (paths start from the manifest's folder): %s", s.images[0].failure.Detail)
+	}
+	return nil
+}
+
+// counts reports whether the protocol includes the pair.
+func (s *set) counts(a, b int) bool {
+	return !s.acrossSessions || s.images[a].session != s.images[b].session
+}
+
+func (s *set) genuine(t trial) bool { return s.images[t.a].eye == s.images[t.b].eye }
+
+func (s *set) failures() []Failure {
+	failures := []Failure{}
+	for i := range s.images {
+		if f := s.images[i].failure; f != nil {
+			failures = append(failures, *f)
+		}
+	}
+	return failures
+}
+
+func (s *set) unfit() (toMatch, toEnrol map[quality.Reason]int) {
+	toMatch, toEnrol = map[quality.Reason]int{}, map[quality.Reason]int{}
+	for i := range s.images {
+		toMatch[s.images[i].quality.Match]++
+		toEnrol[s.images[i].quality.Enrol]++
+	}
+	delete(toMatch, "")
+	delete(toEnrol, "")
+	return toMatch, toEnrol
+}
+
+// notes lists what a reader of the figures should know about the manifest.
+func (s *set) notes() []string {
+	notes := []string{}
+	paths, unsided := numbering[string]{}, false
+	for i := range s.images {
+		paths.of(s.images[i].Path)
+		unsided = unsided || s.images[i].Eye == manifest.Unknown
+	}
+	if s.acrossSessions {
+		notes = append(notes, "Only pairs across sessions are counted.")
+	}
+	if unsided {
+		notes = append(notes, "Where the eye column is empty or missing, all images of a subject are taken to show one eye.")
+	}
+	if repeats := len(s.images) - len(paths); repeats > 0 {
+		notes = append(notes, fmt.Sprintf("Rows that repeat an earlier file, and so flatter the figures: %d.", repeats))
+	}
+	return notes
+}
+
+// inParallel calls do(0) to do(n-1) on all cores, and stops at the first error.
+func inParallel(ctx context.Context, n int, do func(i int) error) error {
+	g, running := errgroup.WithContext(ctx)
+	g.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < n && running.Err() == nil; i++ {
+		g.Go(func() error { return do(i) })
+	}
+	if err := g.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
