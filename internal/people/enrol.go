@@ -1,0 +1,172 @@
+package people
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"limbus/pipeline/match"
+	"limbus/pipeline/quality"
+	"limbus/store"
+)
+
+// MaxProbes is the most probes that one enrolment takes, since sorting them by eye compares each pair.
+const MaxProbes = 256
+
+// An Enrolment adds a person, or adds to one who has that name.
+type Enrolment struct {
+	Name    string
+	Probes  []Probe // from Examine. With none, only the details are stored.
+	Details Details
+	Replace bool // forget the eyes enrolled before
+}
+
+// An Outcome is what became of an enrolment.
+type Outcome struct {
+	Person  store.Person // as now stored
+	Err     error        // why nothing was stored
+	Refused []error      // for each probe: nil if it was used, else a Refusal or a quality.Reason
+}
+
+// A Refusal says why a good image was not enrolled.
+type Refusal struct{ Code, Message string }
+
+func (r Refusal) Error() string { return r.Message }
+
+// The codes of refusals.
+const (
+	Duplicate = "duplicate" // the eye belongs to someone else
+	Mismatch  = "mismatch"  // the person has no room for another eye, and it is not one of theirs
+)
+
+// ErrNoEye is an Outcome's error when every probe was refused.
+var ErrNoEye = errors.New("no image could be enrolled")
+
+// sameEye is the risk of joining two eyes that an operator has both given as one person's.
+var sameEye = match.Policy{FalseAccept: 1e-3}
+
+// Enrol stores people in one commit, and returns an outcome for each. An eye is refused if it belongs to anyone else,
+// including someone earlier in the batch. After an error nobody is enrolled.
+func (r *Registry) Enrol(actor string, enrolments ...Enrolment) ([]Outcome, error) {
+	outcomes, seen := make([]Outcome, len(enrolments)), make([][]*sighting, len(enrolments))
+	InParallel(len(enrolments), func(i int) {
+		outcomes[i].Refused = make([]error, len(enrolments[i].Probes))
+		if outcomes[i].Err = r.checkProbes(enrolments[i].Probes); outcomes[i].Err == nil {
+			seen[i] = r.sightings(enrolments[i].Probes)
+		}
+	})
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	b := batch{r.newGalleries(), map[string]bool{}}
+	var records []*store.Record
+	var owners []*Outcome
+	for i, e := range enrolments {
+		if outcomes[i].Err != nil {
+			continue
+		}
+		if record := r.prepare(e, seen[i], b, &outcomes[i]); record != nil {
+			records, owners = append(records, record), append(owners, &outcomes[i])
+		}
+	}
+	if len(records) == 0 {
+		return outcomes, nil
+	}
+	refused, err := r.store.Put(actor, records...)
+	if err != nil {
+		return nil, err
+	}
+	for i, record := range records {
+		if owners[i].Err = refused[i]; refused[i] == nil {
+			owners[i].Person = record.Person
+			r.follow(record)
+		}
+	}
+	return outcomes, nil
+}
+
+func (r *Registry) checkProbes(probes []Probe) error {
+	if len(probes) > MaxProbes {
+		return fmt.Errorf("%w enrolment: it has more than %d images", store.ErrInvalid, MaxProbes)
+	}
+	for i := range probes {
+		p := &probes[i]
+		switch {
+		case p.Template.Version != r.recognizer.Version():
+			return match.ErrVersion
+		case p.Sample != nil && p.Sample.Quality.Enrol != "":
+			return p.Sample.Quality.Enrol
+		case p.Template.Bits() == 0:
+			return quality.Featureless
+		}
+	}
+	return nil
+}
+
+// A batch is the people about to be committed. Its galleries go by name, since a new person has no ID yet.
+type batch struct {
+	galleries
+	names map[string]bool
+}
+
+// prepare returns the record to store, or nil if the enrolment is refused or changes nothing.
+func (r *Registry) prepare(e Enrolment, sightings []*sighting, b batch, outcome *Outcome) *store.Record {
+	record := store.Record{Person: store.Person{Name: e.Name}}
+	if b.names[store.NameKey(e.Name)] {
+		outcome.Err = fmt.Errorf("%w: %q appears twice in the batch", store.ErrConflict, e.Name)
+		return nil
+	}
+	if known, found := r.store.Person(e.Name); found {
+		if record, outcome.Err = r.store.Record(known.ID); outcome.Err != nil {
+			return nil
+		}
+	}
+	before, _ := record.MarshalBinary() // it is as stored, or empty
+	if record.Person, outcome.Err = e.Details.Applied(record.Person).Tidy(); outcome.Err != nil {
+		return nil
+	}
+	if e.Replace && len(sightings) > 0 {
+		record.Eyes = nil
+	}
+	for _, seen := range sightings {
+		refusal := r.addEye(&record, seen, b)
+		for _, index := range seen.indices {
+			outcome.Refused[index] = refusal
+		}
+	}
+	if len(sightings) > 0 && !slices.Contains(outcome.Refused, nil) {
+		outcome.Err = ErrNoEye
+		return nil
+	}
+	if after, _ := record.MarshalBinary(); record.ID != "" && bytes.Equal(before, after) {
+		outcome.Person = record.Person
+		return nil
+	}
+	b.names[store.NameKey(e.Name)] = true
+	r.place(b.galleries, record.Name, record.Eyes)
+	return &record
+}
+
+// addEye merges a sighting into the eye it shows, or makes it a new eye, or says why it can be neither.
+func (r *Registry) addEye(record *store.Record, seen *sighting, b batch) error {
+	owner := r.owner(b.galleries, seen, "")
+	if other, found := r.store.PersonByID(r.owner(r.galleries, seen, record.ID)); found {
+		owner = other.Name
+	}
+	if owner != "" {
+		return Refusal{Duplicate, fmt.Sprintf("this eye is already enrolled as %q", owner)}
+	}
+	if i := r.whichEye(seen, record.Eyes, sameEye); i >= 0 {
+		record.Eyes[i] = r.absorb(record.Eyes[i], seen)
+		return nil
+	}
+	const advice = "; check whose image it is, or use --replace to start afresh"
+	if len(record.Eyes) == store.MaxEyes {
+		return Refusal{Mismatch, fmt.Sprintf("this eye matches neither of the two enrolled for %q%s", record.Name, advice)}
+	}
+	if seen.side != "" && len(record.Eyes) > 0 && record.Eyes[0].Side == seen.side {
+		return Refusal{Mismatch, fmt.Sprintf("this eye does not match the %s eye enrolled for %q%s", seen.side, record.Name, advice)}
+	}
+	record.Eyes = append(record.Eyes, r.absorb(store.Eye{}, seen))
+	return nil
+}

@@ -1,0 +1,110 @@
+package people
+
+import (
+	"cmp"
+	"slices"
+
+	"limbus/pipeline/match"
+	"limbus/pipeline/template"
+	"limbus/store"
+)
+
+// A Match is a decision, and whom it names. Whether they may enter is not its concern.
+type Match struct {
+	match.Decision
+	Person store.Person // zero unless the decision is a match
+
+	toLearn []Probe // set when the match was by the fallback code
+}
+
+// Identify decides who, if anyone, the probes show. They are the frames and eyes of one attempt.
+func (r *Registry) Identify(policy match.Policy, probes ...Probe) (Match, error) {
+	return r.decide(policy, probes, (*match.Gallery).Identify)
+}
+
+// Verify decides whether the probes show the person with that ID.
+func (r *Registry) Verify(id string, policy match.Policy, probes ...Probe) (Match, error) {
+	return r.decide(policy, probes, func(g *match.Gallery, p match.Policy, templates ...template.Template) (match.Decision, error) {
+		return g.Verify(id, p, templates...)
+	})
+}
+
+func (r *Registry) decide(policy match.Policy, probes []Probe,
+	search func(*match.Gallery, match.Policy, ...template.Template) (match.Decision, error),
+) (m Match, err error) {
+	upgrading := r.older.Len() > 0
+	if upgrading {
+		policy.Tries = 2 * max(policy.Tries, 1) // two searches are two chances for a stranger
+	}
+	if m.Decision, err = search(r.current, policy, templatesOf(probes)...); err != nil {
+		return Match{}, err
+	}
+	if upgrading {
+		older, err := search(r.older, policy, r.fallbackCodes(probes)...)
+		switch {
+		case err != nil:
+			return Match{}, err
+		case m.Ambiguous || older.Ambiguous || (m.Match && older.Match && m.ID != older.ID):
+			m.Match, m.Ambiguous = false, true
+		case older.Match:
+			m.Decision, m.toLearn = older, slices.Clone(probes)
+		case m.ID == "":
+			m.Decision = older
+		}
+	}
+	if m.Match {
+		// The store has the last word: the person may have been removed a moment ago.
+		m.Person, m.Match = r.store.PersonByID(m.ID)
+	}
+	return m, nil
+}
+
+// sure is the risk at which a match may rewrite a person's templates: far below any door's.
+var sure = match.Policy{FalseAccept: 1e-10}
+
+// Learn upgrades an eye that was enrolled under another model, if it has just matched strongly in frames fit to enrol.
+// Call it only for a match that passed the liveness checks, and after opening the door: it may write to the disk.
+func (r *Registry) Learn(m Match) error {
+	fit := slices.DeleteFunc(slices.Clone(m.toLearn), func(p Probe) bool { return p.Sample == nil || p.Sample.Quality.Enrol != "" })
+	if !m.Match || len(fit) == 0 {
+		return nil
+	}
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	record, err := r.store.Record(m.Person.ID)
+	if err != nil {
+		return err
+	}
+	learned := false
+	for _, seen := range r.sightings(fit) {
+		if i := r.whichEye(seen, record.Eyes, sure); i >= 0 && referenceIn(&record.Eyes[i], r.recognizer.Version()) == nil {
+			seen.spare = nil // the code from enrolment stays, so that one upgrade's drift does not feed the next
+			record.Eyes[i], learned = r.absorb(record.Eyes[i], seen), true
+		}
+	}
+	if !learned {
+		return nil
+	}
+	if err := r.store.Relearn("model upgrade", record); err != nil {
+		return err
+	}
+	r.follow(&record)
+	return nil
+}
+
+// owner returns the ID of anyone but self who has the sighted eye in these galleries.
+func (r *Registry) owner(in galleries, seen *sighting, self string) string {
+	search := func(g *match.Gallery, scorer match.Scorer, probe *template.Template) string {
+		if probe == nil || g.Len() == 0 {
+			return ""
+		}
+		candidates, _ := g.Search(probe) // fails only for another version
+		for _, c := range candidates {
+			if c.ID != self && max(c.Score.Iris, c.Score.Fused) >= scorer.Threshold(r.policy, r.current.Len()+r.older.Len()+g.Len()) {
+				return c.ID
+			}
+		}
+		return ""
+	}
+	return cmp.Or(search(in.current, r.recognizer.Scorer(), &seen.reference), search(in.older, r.fallback.Scorer(), seen.spare))
+}

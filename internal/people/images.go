@@ -1,0 +1,200 @@
+package people
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"limbus/capture"
+	"limbus/pipeline/quality"
+	"limbus/store"
+)
+
+// An Image is the content of an image file. It is never written to the disk.
+type Image struct {
+	Data []byte `json:"data"`
+	Side string `json:"side,omitempty"` // "left" or "right", if known
+}
+
+// What can become of an image.
+const (
+	Matched   = "match"
+	Unmatched = "no_match"
+	Enrolled  = "enrolled"
+	Rejected  = "rejected"
+)
+
+// Reasons for a verdict, beside those of package quality and the codes of refusals.
+const (
+	Unreadable = "unreadable" // the file is not a usable image
+	Unknown    = "unknown"    // the eye matches nobody
+	Ambiguous  = "ambiguous"  // the eye matches two people
+	NotStored  = "not_stored" // the image is good, but the person could not be stored
+)
+
+// A Verdict is what became of one image.
+type Verdict struct {
+	Image     string  `json:"image"` // for the caller to fill in
+	Decision  string  `json:"decision"`
+	Person    string  `json:"person"`
+	Score     float64 `json:"score"`
+	Threshold float64 `json:"threshold,omitempty"`
+	Reason    string  `json:"reason"`
+	Message   string  `json:"message,omitempty"` // the reason in words
+}
+
+// Rejection is the verdict on an image that failed with the given error.
+func Rejection(err error) Verdict {
+	v := Verdict{Decision: Rejected, Reason: Unreadable, Message: err.Error()}
+	if reason, ok := errors.AsType[quality.Reason](err); ok {
+		v.Reason = string(reason)
+	} else if refusal, ok := errors.AsType[Refusal](err); ok {
+		v.Reason = refusal.Code
+	}
+	return v
+}
+
+// InParallel calls fn for each index, on all cores.
+func InParallel(n int, fn func(i int)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		group.Go(func() error {
+			fn(i)
+			return nil
+		})
+	}
+	_ = group.Wait() // no call fails
+}
+
+func withImage[T any](ctx context.Context, file Image, fn func(*image.Gray) (T, error)) (result T, err error) {
+	if err := ctx.Err(); err != nil {
+		return result, err
+	}
+	img, err := capture.Decode(file.Data)
+	if err != nil {
+		return result, err
+	}
+	return fn(img)
+}
+
+// IdentifyImages gives a verdict on each image alone: among everyone, or against the claimed name if there is one.
+func (r *Registry) IdentifyImages(ctx context.Context, claim string, images []Image) ([]Verdict, error) {
+	decide := func(probes []Probe) (Match, error) { return r.Identify(r.policy, probes...) }
+	if claim != "" {
+		person, found := r.store.Person(claim)
+		if !found {
+			return nil, fmt.Errorf("%q: %w", claim, store.ErrNotFound)
+		}
+		decide = func(probes []Probe) (Match, error) { return r.Verify(person.ID, r.policy, probes...) }
+	}
+	verdicts, faults := make([]Verdict, len(images)), make([]error, len(images))
+	InParallel(len(images), func(i int) {
+		probes, err := withImage(ctx, images[i], r.Probes)
+		if err != nil {
+			verdicts[i] = Rejection(err)
+			return
+		}
+		var m Match
+		m, faults[i] = decide(probes)
+		verdicts[i] = m.verdict()
+	})
+	return verdicts, errors.Join(append(faults, ctx.Err())...)
+}
+
+func (m Match) verdict() Verdict {
+	v := Verdict{Decision: Unmatched, Person: m.Person.Name, Score: m.Score.Fused, Threshold: m.Threshold, Reason: Unknown}
+	if m.Match {
+		v.Decision, v.Reason = Matched, ""
+	} else if m.Ambiguous {
+		v.Reason, v.Message = Ambiguous, "the eye matches more than one person"
+	}
+	return v
+}
+
+// An Application is an enrolment from image files.
+type Application struct {
+	Name    string  `json:"name"`
+	Images  []Image `json:"images"`
+	Details Details `json:"details"`
+	Replace bool    `json:"replace,omitempty"`
+}
+
+// A Receipt is what became of an application.
+type Receipt struct {
+	Person store.Person `json:"person,omitzero"` // as now stored
+	Error  string       `json:"error,omitempty"` // why nothing was stored
+	Images []Verdict    `json:"images"`
+}
+
+// EnrolImages examines the images on all cores, and enrols the applicants in one commit.
+func (r *Registry) EnrolImages(ctx context.Context, actor string, applications []Application) ([]Receipt, error) {
+	type job struct {
+		applicant, image int
+		probe            Probe
+		err              error
+	}
+	var jobs []job
+	receipts, enrolments := make([]Receipt, len(applications)), make([]Enrolment, len(applications))
+	for a, application := range applications {
+		receipts[a].Images = make([]Verdict, len(application.Images))
+		enrolments[a] = Enrolment{Name: application.Name, Details: application.Details, Replace: application.Replace}
+		for i := range application.Images {
+			jobs = append(jobs, job{applicant: a, image: i})
+		}
+	}
+	InParallel(len(jobs), func(n int) {
+		j := &jobs[n]
+		file := applications[j.applicant].Images[j.image]
+		if j.probe, j.err = withImage(ctx, file, r.Examine); j.err == nil {
+			j.probe.Side, j.probe.Sample.Image = file.Side, nil // a batch of decoded images could fill the memory
+		}
+	})
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	verdicts := make([][]*Verdict, len(applications)) // for each probe
+	for _, j := range jobs {
+		verdict := &receipts[j.applicant].Images[j.image]
+		if j.err != nil {
+			*verdict = Rejection(j.err)
+			continue
+		}
+		enrolments[j.applicant].Probes = append(enrolments[j.applicant].Probes, j.probe)
+		verdicts[j.applicant] = append(verdicts[j.applicant], verdict)
+	}
+	var viable []Enrolment
+	var applicants []int
+	for a, e := range enrolments {
+		if len(e.Probes) == 0 && len(applications[a].Images) > 0 {
+			receipts[a].Error = ErrNoEye.Error()
+		} else {
+			viable, applicants = append(viable, e), append(applicants, a)
+		}
+	}
+	outcomes, err := r.Enrol(actor, viable...)
+	for i, outcome := range outcomes {
+		receipts[applicants[i]].record(outcome, verdicts[applicants[i]])
+	}
+	return receipts, err
+}
+
+func (r *Receipt) record(outcome Outcome, verdicts []*Verdict) {
+	if r.Person = outcome.Person; outcome.Err != nil {
+		r.Error = outcome.Err.Error()
+	}
+	for i, refusal := range outcome.Refused {
+		switch {
+		case refusal != nil:
+			*verdicts[i] = Rejection(refusal)
+		case outcome.Err != nil:
+			*verdicts[i] = Rejection(Refusal{NotStored, r.Error})
+		default:
+			*verdicts[i] = Verdict{Decision: Enrolled, Person: r.Person.Name}
+		}
+	}
+}

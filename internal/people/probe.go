@@ -1,0 +1,111 @@
+package people
+
+import (
+	"cmp"
+	"errors"
+	"image"
+
+	"limbus/pipeline"
+	"limbus/pipeline/match"
+	"limbus/pipeline/quality"
+	"limbus/pipeline/template"
+)
+
+// A Probe is one eye in one frame.
+type Probe struct {
+	Sample   *pipeline.Sample // may be nil, but then the eye has no code by which to be known across a model upgrade
+	Template template.Template
+	Side     string // "left" or "right", if known; used in enrolment
+}
+
+// Examine makes a probe of the best eye in an image. If that is unfit to enrol, the error is a quality.Reason.
+func (r *Registry) Examine(img *image.Gray) (Probe, error) {
+	t, sample, err := r.recognizer.Template(img)
+	if err != nil {
+		return Probe{}, err
+	}
+	if sample.Quality.Enrol != "" {
+		return Probe{}, sample.Quality.Enrol
+	}
+	return Probe{Sample: sample, Template: t}, nil
+}
+
+// Probes makes a probe of each eye in an image that is fit to match. If none is, the error is a quality.Reason.
+func (r *Registry) Probes(img *image.Gray) (probes []Probe, err error) {
+	samples, err := r.recognizer.Locate(img)
+	if err != nil {
+		return nil, err
+	}
+	var unfit quality.Reason
+	for _, sample := range samples {
+		if sample.Quality.Match != "" {
+			unfit = cmp.Or(unfit, sample.Quality.Match)
+			continue
+		}
+		t, err := r.recognizer.Encode(sample)
+		if reason, ok := errors.AsType[quality.Reason](err); ok {
+			unfit = cmp.Or(unfit, reason)
+			continue
+		}
+		if err == nil {
+			t.Periocular, err = r.recognizer.Describe(sample)
+		}
+		if err != nil {
+			return nil, err
+		}
+		probes = append(probes, Probe{Sample: sample, Template: t})
+	}
+	if len(probes) == 0 {
+		return nil, unfit
+	}
+	return probes, nil
+}
+
+func (p Probe) quality() float64 {
+	if p.Sample == nil {
+		return 0
+	}
+	return p.Sample.Quality.Score
+}
+
+func templatesOf(probes []Probe) []template.Template {
+	templates := make([]template.Template, len(probes))
+	for i := range probes {
+		templates[i] = probes[i].Template
+	}
+	return templates
+}
+
+// fallbackCodes encodes the probes again, without trained weights. It leaves out those that give no usable code.
+func (r *Registry) fallbackCodes(probes []Probe) (codes []template.Template) {
+	for i := range probes {
+		if sample := probes[i].Sample; sample != nil && sample.Strip != nil {
+			if code, err := r.fallback.Encode(sample); err == nil {
+				codes = append(codes, code)
+			}
+		}
+	}
+	return codes
+}
+
+// A sighting is the probes that show one eye, and that eye as it would be stored.
+type sighting struct {
+	indices   []int // among the probes it was sorted from
+	side      string
+	samples   []template.Template // best first
+	reference template.Template
+	spare     *template.Template // the fallback code, if any
+}
+
+// alike reports whether a sighting and a reference of either version show the same iris, at the given risk.
+func (r *Registry) alike(seen *sighting, reference *template.Template, risk match.Policy) bool {
+	scorer, probe := r.recognizer.Scorer(), &seen.reference
+	if reference != nil && reference.Version != probe.Version {
+		scorer, probe = r.fallback.Scorer(), seen.spare
+	}
+	if reference == nil || probe == nil {
+		return false
+	}
+	score, err := scorer.Compare(reference, probe)
+	return err == nil && score.Iris >= scorer.Threshold(risk, 1)
+}

@@ -1,0 +1,174 @@
+// Package people joins the store, the recognizer and the in-memory gallery. It is the only place that enrols, removes
+// and identifies, so that the gallery always follows the store.
+package people
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"limbus/pipeline"
+	"limbus/pipeline/match"
+	"limbus/pipeline/template"
+	"limbus/store"
+)
+
+// Options adjust a Registry.
+type Options struct {
+	// Policy is the risk accepted in identifying an image file. A door passes its own to Identify.
+	Policy match.Policy
+}
+
+// A Registry is the people known to a terminal. It is safe for concurrent use, and identifying never waits for the disk.
+type Registry struct {
+	store      *store.Store
+	recognizer *pipeline.Recognizer
+	fallback   *pipeline.Recognizer
+	policy     match.Policy
+
+	changing sync.Mutex // held from reading a record until the galleries follow its change
+	galleries
+	stranded sync.Map // IDs of people with an eye that neither recognizer can compare
+}
+
+// Each eye is in one of two galleries: current, or fallback if it was enrolled under another model and not seen since.
+type galleries struct{ current, older *match.Gallery }
+
+// New loads everyone's references. The caller still owns the store and the recognizer.
+func New(s *store.Store, recognizer *pipeline.Recognizer, options Options) (*Registry, error) {
+	fallback, err := pipeline.New(pipeline.Options{Method: "gabor"})
+	if err != nil {
+		return nil, err
+	}
+	r := &Registry{store: s, recognizer: recognizer, fallback: fallback, policy: options.Policy}
+	r.galleries = r.newGalleries()
+	var outdated []string
+	err = s.References(func(id string, references []template.Template) error {
+		for i := range references {
+			if references[i].Version != recognizer.Version() {
+				outdated = append(outdated, id)
+				return nil
+			}
+		}
+		return r.current.Put(id, references...)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("load the gallery: %w", err)
+	}
+	for _, id := range outdated {
+		record, err := s.Record(id)
+		if err != nil {
+			return nil, fmt.Errorf("load the gallery: %w", err)
+		}
+		r.follow(&record)
+	}
+	return r, nil
+}
+
+// Store returns the store, for reading and for the journal. Change people only through the Registry.
+func (r *Registry) Store() *store.Store { return r.store }
+
+// Recognizer returns what makes this registry's templates.
+func (r *Registry) Recognizer() *pipeline.Recognizer { return r.recognizer }
+
+func (r *Registry) newGalleries() galleries {
+	return galleries{match.NewGallery(r.recognizer.Scorer()), match.NewGallery(r.fallback.Scorer())}
+}
+
+// referenceIn returns the eye's reference of the given version, or nil.
+func referenceIn(eye *store.Eye, version string) *template.Template {
+	if eye.Reference.Version == version {
+		return &eye.Reference
+	}
+	if i := slices.IndexFunc(eye.Spares, func(t template.Template) bool { return t.Version == version }); i >= 0 {
+		return &eye.Spares[i]
+	}
+	return nil
+}
+
+// place puts each eye in the gallery that can compare it, and reports whether all found one.
+func (r *Registry) place(in galleries, id string, eyes []store.Eye) bool {
+	var current, older []template.Template
+	for i := range eyes {
+		if reference := referenceIn(&eyes[i], r.recognizer.Version()); reference != nil {
+			current = append(current, *reference)
+		} else if reference := referenceIn(&eyes[i], r.fallback.Version()); reference != nil {
+			older = append(older, *reference)
+		}
+	}
+	err := cmp.Or(in.current.Put(id, current...), in.older.Put(id, older...))
+	return err == nil && len(current)+len(older) == len(eyes)
+}
+
+// follow makes the galleries match a stored record.
+func (r *Registry) follow(record *store.Record) {
+	if r.stranded.Delete(record.ID); !r.place(r.galleries, record.ID, record.Eyes) {
+		r.stranded.Store(record.ID, nil)
+	}
+}
+
+// Status counts what a registry holds.
+type Status struct {
+	People  int    `json:"people"`
+	Version string `json:"version"` // of the templates now made
+	Eyes    int    `json:"eyes"`    // known by that version
+	// Upgrading eyes were enrolled under another model. They are known by their fallback code until their next strong match.
+	Upgrading int `json:"upgrading"`
+	// Stranded people have an eye that cannot be compared at all, and must enrol it again.
+	Stranded int `json:"stranded"`
+}
+
+// Status counts what the registry holds.
+func (r *Registry) Status() Status {
+	status := Status{People: r.store.Len(), Version: r.recognizer.Version(), Eyes: r.current.Len(), Upgrading: r.older.Len()}
+	for range r.stranded.Range {
+		status.Stranded++
+	}
+	return status
+}
+
+// Update changes a person's details. p must carry the ID and revision that are stored.
+func (r *Registry) Update(actor string, p store.Person) (store.Person, error) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	return r.store.Update(actor, p)
+}
+
+// Apply stores records from another terminal or a backup, as store.Apply does. It does not search for duplicate eyes:
+// should two people share one, it is ambiguous at the door and admits neither.
+func (r *Registry) Apply(actor string, records ...*store.Record) (refused []error, err error) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	if refused, err = r.store.Apply(actor, records...); err != nil {
+		return nil, err
+	}
+	for i, record := range records {
+		if refused[i] == nil {
+			r.follow(record)
+		}
+	}
+	return refused, nil
+}
+
+// Remove erases the person with that name, and returns who they were.
+func (r *Registry) Remove(actor, name string) (store.Person, error) {
+	person, found := r.store.Person(name)
+	if !found {
+		return person, fmt.Errorf("%q: %w", name, store.ErrNotFound)
+	}
+	return person, r.RemoveIDs(actor, person.ID)
+}
+
+// RemoveIDs erases people, and bars the IDs for good whether or not they are enrolled here.
+func (r *Registry) RemoveIDs(actor string, ids ...string) error {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	err := r.store.Remove(actor, ids...)
+	for _, id := range ids {
+		if r.store.Removed(id) {
+			r.follow(&store.Record{Person: store.Person{ID: id}})
+		}
+	}
+	return err
+}
