@@ -24,7 +24,7 @@ demo: deps-demo build ## show a terminal at work, with synthetic eyes and a brok
 	@bin/limbus demo
 
 test: deps-test build ## run the tests; PKG=./store picks some, LIMBUS_LONG=1 runs them at full size
-	LD_LIBRARY_PATH="$(CURDIR)/lib/limbus" go test -timeout 60m $(TESTFLAGS) $(PKG)
+	LD_LIBRARY_PATH="$(CURDIR)/lib/limbus" LIMBUS_BINARY="$(CURDIR)/bin/limbus" go test -timeout 60m $(TESTFLAGS) $(PKG)
 
 lint: deps-build ## run golangci-lint, ruff, mypy and shellcheck
 	@scripts/lint.sh
