@@ -118,3 +118,18 @@ func Open(c Config) (Source, error) {
 		return openCamera(func() (stream, error) { return openVideo(c, Camera) }), nil
 	}
 }
+
+// Validate checks the section.
+func (c Config) Validate() error {
+	var errs []error
+	if _, err := c.Kind(); err != nil {
+		errs = append(errs, fmt.Errorf("source: %w", err))
+	}
+	if c.Width < 160 || c.Width > 4096 {
+		errs = append(errs, errors.New("width: must be from 160 to 4096"))
+	}
+	if c.Height < 120 || c.Height > 4096 {
+		errs = append(errs, errors.New("height: must be from 120 to 4096"))
+	}
+	return errors.Join(errs...)
+}

@@ -41,3 +41,19 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	}
 	return ctx.Err()
 }
+
+// Validate refuses what a bare number in TOML decodes to: so many nanoseconds.
+func (d Duration) Validate() error {
+	if d != 0 && d.D() < 10*time.Microsecond {
+		return fmt.Errorf(`needs a unit, in quotes, such as "%ds"`, int64(d))
+	}
+	return nil
+}
+
+// Within returns a configuration error for key, unless d is from least to most.
+func (d Duration) Within(key string, least, most time.Duration) error {
+	if d.D() < least || d.D() > most {
+		return fmt.Errorf("%s: must be from %v to %v", key, least, most)
+	}
+	return nil
+}

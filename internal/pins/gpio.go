@@ -81,7 +81,7 @@ func (k *kernel) output(name string, high bool) (func(bool) error, error) {
 // output low first, which would click an active-low relay or flash a lamp.
 func (k *kernel) outputFromHigh(path string, offset int) (func(bool) error, error) {
 	const activeLow, output = 1 << 1, 1 << 3 // enum gpio_v2_line_flag; the line starts inactive
-	chip, err := os.Open(path) //nolint:gosec // a /dev/gpiochip that periph listed
+	chip, err := os.Open(path)               //nolint:gosec // a /dev/gpiochip that periph listed
 	if err != nil {
 		return nil, err
 	}

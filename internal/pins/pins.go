@@ -13,12 +13,11 @@ type Pin string
 
 var pinSyntax = regexp.MustCompile(`^(!?[A-Za-z][\w .:/#+-]*)?$`)
 
-// UnmarshalText refuses bare numbers, which move between kernels.
-func (p *Pin) UnmarshalText(text []byte) error {
-	if !pinSyntax.Match(text) {
-		return fmt.Errorf(`%q is not a pin: name it as "GPIO17" or "gpiochip0:3", with a leading "!" to invert it`, text)
+// Validate refuses bare numbers, which move between kernels.
+func (p Pin) Validate() error {
+	if !pinSyntax.MatchString(string(p)) {
+		return fmt.Errorf(`%q is not a pin: name it as "GPIO17" or "gpiochip0:3", with a leading "!" to invert it`, p)
 	}
-	*p = Pin(text)
 	return nil
 }
 

@@ -38,7 +38,7 @@ func TestWatchReportsTheStateAndThenChanges(t *testing.T) {
 
 func TestPinSyntax(t *testing.T) {
 	for text, ok := range map[string]bool{"": true, "GPIO17": true, "!gpiochip0:3": true, "17": false, "!": false, "!!GPIO1": false} {
-		if err := new(Pin).UnmarshalText([]byte(text)); (err == nil) != ok {
+		if err := Pin(text).Validate(); (err == nil) != ok {
 			t.Errorf("%q: %v", text, err)
 		}
 	}

@@ -1,0 +1,100 @@
+// Package config reads the daemon's TOML configuration. Unknown keys are errors.
+//
+// A section is a struct of the package that it configures. If it has a Validate
+// method, that is called, and each error it returns (or joins) starts with the
+// key at fault and ": ", from which Load finds the line.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"reflect"
+
+	"limbus/capture"
+	"limbus/internal/door"
+	"limbus/internal/pins"
+	"limbus/internal/terminal"
+	"limbus/nir"
+	"limbus/telemetry"
+)
+
+// Where a packaged terminal keeps its files.
+const (
+	DefaultPath    = "/etc/limbus/limbus.toml"
+	DefaultDataDir = "/var/lib/limbus"
+)
+
+// Config is the whole file.
+type Config struct {
+	DataDir     string           `toml:"data_dir"`
+	Terminal    terminal.Config  `toml:"terminal"`
+	Camera      capture.Config   `toml:"camera"`
+	Recognition Recognition      `toml:"recognition"`
+	Lamp        nir.Config       `toml:"lamp"`
+	Door        door.Config      `toml:"door"`
+	MQTT        telemetry.Config `toml:"mqtt"`
+	Log         Log              `toml:"log"`
+}
+
+// Default is what an empty file means.
+func Default() Config {
+	return Config{
+		DataDir:     DefaultDataDir,
+		Terminal:    terminal.DefaultConfig(),
+		Camera:      capture.DefaultConfig(),
+		Recognition: defaultRecognition(),
+		Door:        door.DefaultConfig(),
+		MQTT:        telemetry.DefaultConfig(),
+		Log:         Log{Level: slog.LevelInfo, Format: "text"},
+	}
+}
+
+// Validate reports everything that is wrong, each error starting with its key.
+func (c Config) Validate() error {
+	var errs []error
+	if c.DataDir == "" {
+		errs = append(errs, errors.New("data_dir: must name a folder"))
+	}
+	for _, err := range flatten(c.Address().Validate()) {
+		errs = append(errs, fmt.Errorf("terminal.%w", err))
+	}
+	wired := map[string]string{}
+	walk(reflect.ValueOf(&c).Elem(), "", func(path string, v reflect.Value) {
+		if checked, ok := v.Addr().Interface().(interface{ Validate() error }); ok {
+			prefix := path + ": "
+			if isSection(v.Type()) {
+				prefix = path + "."
+			}
+			for _, err := range flatten(checked.Validate()) {
+				errs = append(errs, fmt.Errorf("%s%w", prefix, err))
+			}
+		}
+		if pin, ok := v.Interface().(pins.Pin); ok && pin != "" {
+			if other, taken := wired[pin.Line()]; taken {
+				errs = append(errs, fmt.Errorf("%s: %s is already %s", path, pin.Line(), other))
+			}
+			wired[pin.Line()] = path
+		}
+	})
+	return errors.Join(errs...)
+}
+
+// Address is the terminal's place among the MQTT topics.
+func (c Config) Address() telemetry.Address {
+	return telemetry.Address{Site: c.Terminal.Site, ID: c.Terminal.ID}
+}
+
+// resolve makes relative paths start at dir.
+func (c *Config) resolve(dir string) {
+	paths := []*string{&c.DataDir, &c.Recognition.PeriocularModel, &c.MQTT.CAFile, &c.MQTT.CertFile, &c.MQTT.KeyFile}
+	if c.Camera.Source != string(capture.Synthetic) && !c.Camera.IsPipeline() {
+		paths = append(paths, &c.Camera.Source)
+	}
+	for _, p := range paths {
+		if *p != "" && !filepath.IsAbs(*p) {
+			*p = filepath.Join(dir, *p)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func load(t *testing.T, text string) (Config, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "limbus.toml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Load(path)
+}
+
+func TestLoadReadsAFileAsWindowsSavesIt(t *testing.T) {
+	c, err := load(t, "\ufeffdata_dir = \"data\"\r\n[Terminal]\r\nSite = \"hq\"\r\n[door]\r\nunlock_time = \"7 s\"\r\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := Changed(Default(), c); !slices.Equal(got, []string{"data_dir", "terminal.site", "door.unlock_time"}) {
+		t.Errorf("changed %v", got)
+	}
+	if !filepath.IsAbs(c.DataDir) || c.Terminal.Site != "hq" || c.Door.UnlockTime.D() != 7*time.Second {
+		t.Errorf("read %+v", c)
+	}
+}
+
+func TestErrorsNameTheLineAndTheFix(t *testing.T) {
+	for text, want := range map[string]string{
+		"[door]\n\nunlock_tme = \"5s\"":           `:3: unknown key "door.unlock_tme": did you mean "door.unlock_time"?`,
+		"[camra]\nsource = \"synthetic\"":         `:1: unknown key "camra": did you mean "camera"?`,
+		"broker = \"tcp://127.0.0.1:1883\"":       `:1: unknown key "broker": did you mean "mqtt.broker"?`,
+		"[terminal]\ndata_dir = \"x\"":            `:2: unknown key "terminal.data_dir": did you mean "data_dir"?`,
+		"[door]\nunlock_time = 5":                 `:2: door.unlock_time: needs a unit, in quotes, such as "5s"`,
+		"[door]\nrelay = 17":                      `:2: door.relay: must be text`,
+		"[door]\nrelay = 'A'\n[lamp]\npin = '!A'": `:2: door.relay: A is already lamp.pin`,
+		"[door]\nunlock_time = 'soon'":            `:2: door.unlock_time: "soon" is not a duration`,
+		"[door]\nrelay = \"17\"":                  `:2: door.relay: "17" is not a pin`,
+		"[recognition]\ntries = \"3\"":            `:2: recognition.tries: must be a whole number`,
+		"[recognition]\n\nfalse_accept = 0.5":     `:3: recognition.false_accept: must be from`,
+		"[recognition]\nfalse_accept = nan":       `:2: recognition.false_accept: must be from`,
+		"[terminal]\nid = \"a/b\"":                `:2: terminal.id: `,
+		"[camera]\nsource = \"nowhere\"":          `:2: camera.source: `,
+		"[mqtt]\nbroker = \"tcp://far:1883\"":     `:2: mqtt.broker: `,
+		"[terminal]\nsite = hq":                   `:2: `,
+		strings.Repeat("#\n", MaxBytes):           `larger than`,
+	} {
+		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60q: %v\nwant %s", text, err, want)
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	f.Add("data_dir = 'x'\n[door]\nrelay = 'GPIO17'\nunlock_time = '5s'\n[a.b]\nc = [1]")
+	f.Fuzz(func(t *testing.T, text string) {
+		c, doc := Default(), document{name: "file", text: []byte(text)}
+		err := doc.decode(&c)
+		if err == nil {
+			err = doc.locate(c.Validate())
+		}
+		if err != nil && !strings.HasPrefix(err.Error(), "file:") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+	})
+}

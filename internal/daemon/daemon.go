@@ -1,0 +1,124 @@
+// Package daemon builds a whole terminal from its configuration, and runs it.
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+
+	"limbus/capture"
+	"limbus/internal/api"
+	"limbus/internal/config"
+	"limbus/internal/door"
+	"limbus/internal/health"
+	"limbus/internal/people"
+	"limbus/internal/pins"
+	"limbus/internal/terminal"
+	"limbus/internal/watch"
+	"limbus/pipeline"
+	"limbus/store"
+)
+
+// Options are what a configuration file cannot say.
+type Options struct {
+	Log *slog.Logger // slog.Default() if nil
+	// Source replaces the configured camera. The daemon closes it.
+	Source capture.Source
+	// Pins replaces the machine's pins, or the simulator that stands in for them.
+	Pins *pins.Simulator
+	// Once makes Run return when a folder or a recording has been played.
+	Once bool
+}
+
+// Daemon is a terminal with all its parts. They may be used from Open to Close.
+type Daemon struct {
+	Log        *slog.Logger
+	Alarms     *health.Alarms
+	Store      *store.Store
+	Recognizer *pipeline.Recognizer
+	Registry   *people.Registry
+	Door       *door.Door
+	Terminal   *terminal.Terminal
+	API        *api.Server
+
+	options  Options
+	config   watch.Value[config.Config]
+	pending  chan store.Event
+	services []func(context.Context) error
+	closers  []func() error
+}
+
+// Open builds the parts, with the door locked and the lamp dark. Nothing is decided before Run.
+func Open(ctx context.Context, c config.Config, options Options) (*Daemon, error) {
+	d := &Daemon{Log: cmp.Or(options.Log, slog.Default()), options: options, pending: make(chan store.Event, maxPending)}
+	d.Alarms = &health.Alarms{OnChange: d.recordAlarm}
+	d.config.Set(c)
+	for _, open := range []func(context.Context, config.Config) error{d.openStore, d.openTerminal, d.openAPI} {
+		if err := open(ctx, c); err != nil {
+			return nil, errors.Join(err, d.Close())
+		}
+	}
+	return d, nil
+}
+
+// Serve adds a service for Run to start. It must return when its context ends.
+// An error stops the daemon.
+func (d *Daemon) Serve(service func(context.Context) error) { d.services = append(d.services, service) }
+
+// onClose adds a step to Close, which takes them last first.
+func (d *Daemon) onClose(step func() error) { d.closers = append(d.closers, step) }
+
+// Run serves until ctx ends or a service fails. It may be called once.
+func (d *Daemon) Run(ctx context.Context) error {
+	// Each of these outlives the next, so that the last events are journalled and then sent.
+	defer background(ctx, d.report)()
+	defer background(ctx, d.journal)()
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	errs := make([]error, len(d.services))
+	var running sync.WaitGroup
+	for i, service := range d.services {
+		running.Go(func() {
+			if err := service(ctx); err != nil && ctx.Err() == nil {
+				errs[i] = err
+				stop()
+			}
+		})
+	}
+	c := d.config.Load()
+	d.Log.Info("running", "site", c.Terminal.Site, "id", c.Terminal.ID, "data", c.DataDir)
+	if d.Terminal.Run(ctx); ctx.Err() == nil {
+		d.Log.Info("every frame has been played")
+	}
+	if d.options.Once {
+		stop()
+	}
+	<-ctx.Done()
+	running.Wait()
+	return errors.Join(errs...)
+}
+
+// background runs f until the function that it returns is called, whatever becomes of ctx.
+func background(ctx context.Context, f func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { f(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
+
+// Close locks the door, puts the lamp out and releases everything.
+func (d *Daemon) Close() error {
+	var errs []error
+	for _, step := range slices.Backward(d.closers) {
+		errs = append(errs, step())
+	}
+	d.closers = nil
+	return errors.Join(errs...)
+}

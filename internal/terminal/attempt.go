@@ -1,0 +1,181 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"limbus/capture"
+	"limbus/internal/people"
+	"limbus/pipeline"
+	"limbus/pipeline/quality"
+)
+
+const (
+	// burst is how many fit frames each retry picks its best from. The first
+	// try takes the first fit frame, since most people match on it.
+	burst = 4
+	// goneAfter is how long the eye may be missing, as in a blink, before the person has left.
+	goneAfter = 700 * time.Millisecond
+)
+
+// attempt is one person's turn at the camera.
+type attempt struct {
+	Settings
+	t     *Terminal
+	still bool // a folder's image: there is no next frame
+
+	frame    capture.Frame // the newest
+	fresh    bool          // frame has not been looked at
+	deadline time.Time     // in the frames' time
+	seen     time.Time     // of the last frame with an eye
+	over     bool
+	timedOut bool
+	since    time.Time // when the first fit frame was taken up, for latency
+
+	tries  int
+	match  people.Match   // the one that succeeded, or else the nearest
+	probes []people.Probe // behind match
+	reason Reason         // why entry is denied; empty if it is not
+}
+
+func (t *Terminal) begin(first capture.Frame) *attempt {
+	a := &attempt{
+		Settings: t.settings.Load(), t: t, still: t.parts.Optics.Kind() == capture.Folder,
+		frame: first, fresh: true, since: time.Now(), reason: Reason(quality.NoEye),
+	}
+	a.deadline = first.At.Add(a.AttemptTime.D())
+	if a.still {
+		a.Policy.Tries, a.Pause = 1, 0
+	}
+	return a
+}
+
+// recognise searches the gallery with the best frames, until one matches or
+// the tries, the time or the person are gone. Its error is the camera's.
+func (a *attempt) recognise(ctx context.Context) (err error) {
+	for !a.over && !a.match.Match && a.tries < a.Policy.Tries {
+		frames := burst
+		if a.tries == 0 {
+			frames = 1
+		}
+		var eyes []*pipeline.Sample
+		eyes, err = a.best(ctx, frames)
+		if probes := a.encode(eyes); probes != nil {
+			a.try(probes)
+		}
+	}
+	return err
+}
+
+// best returns the fit eyes of the best of the next n frames that have any.
+func (a *attempt) best(ctx context.Context, n int) (best []*pipeline.Sample, err error) {
+	for n > 0 && !a.over {
+		if !a.fresh {
+			next, err := a.t.parts.Optics.Next(ctx)
+			if err != nil {
+				a.over = true
+				return best, err
+			}
+			a.frame = next
+		}
+		if a.fresh = false; a.tries == 0 {
+			a.since = time.Now()
+		}
+		if eyes := a.look(); eyes != nil {
+			if n--; best == nil || eyes[0].Quality.Score > best[0].Quality.Score {
+				best = eyes
+			}
+		}
+	}
+	return best, nil
+}
+
+// look returns the newest frame's fit eyes, prompts the person, and notices the attempt's end.
+func (a *attempt) look() (fit []*pipeline.Sample) {
+	eyes, err := a.t.locate(a.frame)
+	if err != nil {
+		a.refuse(err)
+		return nil
+	}
+	prompt := quality.NoEye
+	if len(eyes) > 0 {
+		a.seen, prompt = a.frame.At, eyes[0].Quality.Match
+	}
+	for _, eye := range eyes {
+		if eye.Quality.Match == "" {
+			fit, prompt = append(fit, eye), ""
+		}
+	}
+	if len(eyes) > 0 && prompt != "" {
+		a.refuse(prompt)
+	}
+	gone := a.frame.At.Sub(a.seen) > goneAfter
+	if !gone {
+		a.t.show(State{Phase: Looking, Prompt: prompt})
+	}
+	a.timedOut = !gone && !a.frame.At.Before(a.deadline)
+	a.over = a.still || a.timedOut || gone
+	return fit
+}
+
+// locate finds a frame's eyes, if any, and shows them to the optics and to whoever is watching.
+func (t *Terminal) locate(frame capture.Frame) ([]*pipeline.Sample, error) {
+	eyes, err := t.parts.Recognizer.Locate(frame.Image)
+	if err != nil && !errors.Is(err, quality.NoEye) {
+		return nil, err
+	}
+	if len(eyes) > 0 {
+		t.parts.Optics.Meter(eyes[0])
+	}
+	t.sight.Set(Sight{Frame: frame, Eyes: eyes})
+	return eyes, nil
+}
+
+func (a *attempt) encode(eyes []*pipeline.Sample) (probes []people.Probe) {
+	for _, eye := range eyes {
+		template, err := a.t.parts.Recognizer.Encode(eye)
+		if err == nil {
+			template.Periocular, err = a.t.parts.Recognizer.Describe(eye)
+		}
+		if err != nil {
+			a.refuse(err)
+			continue
+		}
+		probes = append(probes, people.Probe{Sample: eye, Template: template})
+	}
+	return probes
+}
+
+// try makes one search of the gallery.
+func (a *attempt) try(probes []people.Probe) {
+	a.tries++
+	m, err := a.t.parts.People.Identify(a.Policy, probes...)
+	if err != nil {
+		a.refuse(err)
+		return
+	}
+	if m.Match || a.tries == 1 || m.Score.Fused > a.match.Score.Fused {
+		a.match, a.probes = m, probes
+	}
+	switch {
+	case m.Match:
+		a.reason = ""
+	case m.Ambiguous:
+		a.reason, a.over = Ambiguous, true
+	default:
+		a.reason = NoMatch
+	}
+}
+
+// refuse notes why an eye gave no result. Anything but poor quality ends the attempt.
+func (a *attempt) refuse(err error) {
+	unfit, ok := errors.AsType[quality.Reason](err)
+	switch {
+	case !ok:
+		a.t.parts.Log.Error("an attempt failed", "error", err)
+		a.reason, a.over = Fault, true
+	case a.tries == 0:
+		a.reason = Reason(unfit)
+	}
+}

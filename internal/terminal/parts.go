@@ -1,0 +1,60 @@
+package terminal
+
+import (
+	"context"
+	"image"
+	"log/slog"
+	"time"
+
+	"limbus/capture"
+	"limbus/internal/door"
+	"limbus/internal/health"
+	"limbus/internal/people"
+	"limbus/pipeline"
+	"limbus/pipeline/match"
+	"limbus/pipeline/template"
+	"limbus/store"
+)
+
+// Parts is what a Terminal joins.
+type Parts struct {
+	Optics     Optics
+	Recognizer Recognizer
+	People     *people.Registry
+	Store      *store.Store
+	Door       *door.Door
+	Alarms     *health.Alarms
+	Log        *slog.Logger
+}
+
+// Settings is what may change while a Terminal runs.
+type Settings struct {
+	Config
+	Policy match.Policy
+}
+
+// Optics is the camera and its lamp. Only the terminal's loop calls it. Errors
+// other than io.EOF and the context's raise the camera alarm, and are retried.
+type Optics interface {
+	Kind() capture.Kind
+	// Await looks once whether anyone may be at the door, which takes about a
+	// second at most and sets the pace of an idle terminal. If so it returns a
+	// lit frame from notBefore or later. It returns every image of a folder.
+	Await(ctx context.Context, notBefore time.Time) (f capture.Frame, present bool, err error)
+	// Next returns the next lit frame. It needs no Await before it.
+	Next(ctx context.Context) (capture.Frame, error)
+	// Meter is told of the best eye of each frame that has one.
+	Meter(s *pipeline.Sample)
+	// Live returns nil if the eye that matched is a live one, and optics.ErrNotLive
+	// if not. same reports whether a sample from another frame shows that iris too.
+	Live(ctx context.Context, matched *pipeline.Sample, same func(*pipeline.Sample) bool) error
+	// Rest puts every light out. It ends each use of the methods above.
+	Rest()
+}
+
+// Recognizer is the part of *pipeline.Recognizer that an attempt uses.
+type Recognizer interface {
+	Locate(img *image.Gray) ([]*pipeline.Sample, error)
+	Encode(s *pipeline.Sample) (template.Template, error)
+	Describe(s *pipeline.Sample) ([]int8, error)
+}
