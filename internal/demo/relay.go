@@ -1,0 +1,47 @@
+package demo
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path"
+	"time"
+
+	"limbus/store"
+	"limbus/telemetry"
+)
+
+// patience allows for a busy or emulated machine.
+const patience = 3 * time.Minute
+
+// A cue is a message that the demo waits for. The event is zero for other topics.
+type cue func(e store.Event, payload string) bool
+
+func isDecision(e store.Event, _ string) bool { return e.Type == store.TypeDecision }
+
+func isLastEnrolment(e store.Event, _ string) bool { return e.Person == cast[len(cast)-1].name }
+
+func isOffline(_ store.Event, payload string) bool { return payload == telemetry.Offline }
+
+// relay prints what the broker delivers, up to and including the cue.
+func (s *show) relay(ctx context.Context, until cue) (store.Event, error) {
+	for timeout := time.After(patience); ; {
+		select {
+		case m := <-s.heard.Messages:
+			s.say("  mqtt %s %s", m.Topic, m.Payload)
+			var e store.Event
+			if path.Base(m.Topic) == "event" {
+				if err := json.Unmarshal(m.Payload, &e); err != nil {
+					return e, err
+				}
+			}
+			if until(e, string(m.Payload)) {
+				return e, nil
+			}
+		case <-timeout:
+			return store.Event{}, errors.New("the terminal has gone quiet")
+		case <-ctx.Done():
+			return store.Event{}, ctx.Err()
+		}
+	}
+}
