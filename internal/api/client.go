@@ -125,3 +125,9 @@ func (c *Client) Person(ctx context.Context, name string) (store.Person, error) 
 	}
 	return page.People[0], nil
 }
+
+// People lists everyone whose name, card or group holds the text.
+func (c *Client) People(ctx context.Context, text string) (page Page, err error) {
+	err = c.Call(ctx, http.MethodGet, "/v1/people?text="+url.QueryEscape(text), nil, &page)
+	return page, err
+}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"limbus/internal/api"
+	"limbus/store"
+)
+
+// withNewStore runs fn with a client of the data folder's daemon or, with none running, of the folder itself. It makes
+// a store there if there is none.
+func withNewStore(cmd *cobra.Command, dir string, fn func(*api.Client) error) error {
+	client, err := api.Connect(cmd.Context(), dir, func() { warn(cmd, "waiting for another command to finish with %s", dir) })
+	if err != nil {
+		return err
+	}
+	err = fn(client)
+	if closing := client.Close(); closing != nil {
+		return closing
+	}
+	return err
+}
+
+// withStore is withNewStore for a command that adds nothing. A folder with no store, which may be a typing mistake, is
+// treated as an empty one and left as it is.
+func withStore(cmd *cobra.Command, dir string, fn func(*api.Client) error) (err error) {
+	if store.Exists(dir) {
+		return withNewStore(cmd, dir, fn)
+	}
+	warn(cmd, "nobody has been enrolled in %s", dir)
+	empty, err := os.MkdirTemp("", "limbus-")
+	if err != nil {
+		return err
+	}
+	return errors.Join(withNewStore(cmd, empty, fn), os.RemoveAll(empty))
+}
+
+// completeName offers the names of people as a command's first argument, if a daemon is there to ask.
+func completeName(dir *string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
+		if client, err := api.Dial(cmd.Context(), *dir); err == nil {
+			page, _ := client.People(cmd.Context(), typed) // nothing is offered after an error
+			for _, person := range page.People {
+				names = append(names, person.Name)
+			}
+			_ = client.Close()
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+}

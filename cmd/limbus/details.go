@@ -1,0 +1,48 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"limbus/internal/people"
+)
+
+// detailFlags adds the flags that describe a person. Only those given change anything.
+func detailFlags(cmd *cobra.Command) *people.Details {
+	details, flags := new(people.Details), cmd.Flags()
+	flags.Func("group", "`name` of an access group; repeat for several, or give \"\" for none", func(group string) error {
+		if details.Groups == nil {
+			details.Groups = &[]string{}
+		}
+		if group != "" && !slices.Contains(*details.Groups, group) {
+			*details.Groups = append(*details.Groups, group)
+		}
+		return nil
+	})
+	flags.Func("card", "`number` of their access card", func(card string) error {
+		details.Card = &card
+		return nil
+	})
+	date := func(name, usage string, field **time.Time, moment func(people.Date) time.Time) {
+		flags.Func(name, usage, func(text string) error {
+			day, err := people.ParseDate(text, "", time.Local)
+			*field = new(moment(day))
+			return err
+		})
+	}
+	date("valid-from", "first `date` on which they may enter", &details.ValidFrom, people.Date.Start)
+	date("valid-until", "last `date` on which they may enter, or \"never\"", &details.ValidUntil, people.Date.End)
+	date("consent", "`date` on which they agreed to be enrolled, or \"today\"", &details.Consent, people.Date.Start)
+	date("keep-until", "last `date` before their record is erased, or \"never\"", &details.KeepUntil, people.Date.End)
+	return details
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
