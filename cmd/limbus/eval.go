@@ -17,10 +17,10 @@ import (
 func init() { register(newEvalCommand) }
 
 type evalCommand struct {
-	recognition             *pipeline.Options
-	options                 eval.Options
-	asJSON                  *bool
-	scores, plots, sessions string
+	recognition                       *pipeline.Options
+	options                           eval.Options
+	asJSON                            *bool
+	scores, plots, sessions, imported string
 }
 
 func newEvalCommand() *cobra.Command {
@@ -42,12 +42,14 @@ applies, and an image with no eye in it fails all its genuine pairs.`,
 	c.recognition, c.asJSON = recognitionFlags(cmd), jsonFlag(cmd)
 	f := cmd.Flags()
 	f.StringVar(&c.scores, "scores", "", "write each pair's score to this CSV `file`")
+	f.StringVar(&c.imported, "import", "", "report on another system's scores, from a `file` like that of --scores")
 	f.StringVar(&c.plots, "plots", "", "draw det.png, scores.png and tail.png in this `folder`")
 	f.StringVar(&c.sessions, "sessions", "", "count only pairs whose paths differ in what this `regexp` matches")
 	f.IntVar(&c.options.People, "people", 0, "identify in a gallery padded to this `number` of people")
 	f.Float64Var(&c.options.Policy.FalseAccept, "false-accept", match.DefaultFalseAccept, "`chance` of admitting a stranger in one attempt")
 	f.IntVar(&c.options.Policy.Tries, "tries", 1, "`number` of searches that share that chance")
 	f.IntVar(&c.options.Worst, "worst", 5, "list this `number` of the worst pairs of each kind")
+	cmd.MarkFlagsMutuallyExclusive("import", "scores")
 	return cmd
 }
 
@@ -78,15 +80,9 @@ func (c *evalCommand) run(cmd *cobra.Command, path string) error {
 	if err := c.check(path); err != nil {
 		return err
 	}
-	recognizer, err := pipeline.New(*c.recognition)
+	e, err := c.evaluate(cmd, rows)
 	if err != nil {
 		return err
-	}
-	defer func() { _ = recognizer.Close() }()
-	c.options.Progress = func(stage string, steps int) func() { return newProgress(cmd, steps, stage).Step }
-	e, err := eval.Run(cmd.Context(), recognizer, rows, c.options)
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
 	}
 	if c.scores != "" {
 		if err := writeOutput(c.scores, e.WriteScores); err != nil {
@@ -101,6 +97,19 @@ func (c *evalCommand) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	return e.WritePlots(report, c.plots)
+}
+
+func (c *evalCommand) evaluate(cmd *cobra.Command, rows []manifest.Row) (*eval.Evaluation, error) {
+	if c.imported != "" {
+		return eval.Import(c.imported, rows, c.options)
+	}
+	recognizer, err := pipeline.New(*c.recognition)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = recognizer.Close() }()
+	c.options.Progress = func(stage string, steps int) func() { return newProgress(cmd, steps, stage).Step }
+	return eval.Run(cmd.Context(), recognizer, rows, c.options)
 }
 
 func (c *evalCommand) print(cmd *cobra.Command, report *eval.Report) error {

@@ -49,7 +49,7 @@ type Report struct {
 	// UnfitToMatch and UnfitToEnrol count, by reason, the scored images that a terminal's quality gates would refuse.
 	UnfitToMatch map[quality.Reason]int `json:"unfit_to_match"`
 	UnfitToEnrol map[quality.Reason]int `json:"unfit_to_enrol"`
-	// These are nil unless both genuine and impostor pairs were scored.
+	// These are nil unless both genuine and impostor pairs were scored. Imported scores give only Fused.
 	Fused      *Accuracy `json:"fused"`
 	Iris       *Accuracy `json:"iris"`
 	Periocular *Accuracy `json:"periocular"`
@@ -72,9 +72,6 @@ type Evaluation struct {
 
 // Run makes a template of each image and compares the pairs, on all cores.
 func Run(ctx context.Context, r *pipeline.Recognizer, rows []manifest.Row, o Options) (*Evaluation, error) {
-	if len(rows) > MaxImages {
-		return nil, fmt.Errorf("%d images are more than the limit of %d; split the manifest by subject", len(rows), MaxImages)
-	}
 	if o.People > decoy.MaxEyes/2 {
 		return nil, fmt.Errorf("a gallery of %d people is more than the limit of %d", o.People, decoy.MaxEyes/2)
 	}
@@ -115,6 +112,9 @@ func (e *Evaluation) Report(ctx context.Context) (*Report, error) {
 	r.GenuinePairs, r.ImpostorPairs = rankings[fused].genuine, rankings[fused].impostor
 	if r.Fused == nil {
 		r.Notes = append(r.Notes, "Error rates need scored pairs of the same eye and of different eyes.")
+	}
+	if e.imported() {
+		return r, nil
 	}
 	r.Tail = rankings[fused].tail(e.scorer.FalseMatchRate)
 	var err error

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"errors"
 	"image/color"
 	"math"
@@ -27,11 +28,11 @@ func (e *Evaluation) WritePlots(r *Report, dir string) error {
 	if r.Fused == nil {
 		return errors.New("nothing to plot: that needs scored pairs of the same eye and of different eyes")
 	}
-	return errors.Join(
-		detChart(r).save(filepath.Join(dir, "det.png")),
-		e.scoreChart(r).save(filepath.Join(dir, "scores.png")),
-		e.tailChart(r).save(filepath.Join(dir, "tail.png")),
-	)
+	err := errors.Join(detChart(r).save(filepath.Join(dir, "det.png")), e.scoreChart(r).save(filepath.Join(dir, "scores.png")))
+	if err != nil || e.imported() {
+		return err
+	}
+	return e.tailChart(r).save(filepath.Join(dir, "tail.png"))
 }
 
 // A chart is a plot of named lines that keeps its errors until it is saved.
@@ -60,11 +61,18 @@ func (c *chart) line(name string, ink color.Color, points plotter.XYs, dashes ..
 	c.Legend.Add(name, l)
 }
 
-// threshold marks the identification threshold across what has been drawn.
-func (c *chart) threshold(r *Report) {
+// scoreAxes finishes a chart of scores: it marks the identification threshold, and makes the y axis logarithmic.
+func (c *chart) scoreAxes(r *Report) {
+	c.Y.Min, c.Y.Max = c.Y.Min/2, c.Y.Max*2
 	if id := r.Identification; id != nil {
 		c.line("threshold", black, plotter.XYs{{X: id.Threshold, Y: c.Y.Min}, {X: id.Threshold, Y: c.Y.Max}}, 2, 3)
 	}
+	var decades plot.ConstantTicks
+	for power := int(math.Ceil(math.Log10(c.Y.Min))); math.Pow10(power) <= c.Y.Max; power++ {
+		decades = append(decades, plot.Tick{Value: math.Pow10(power), Label: strconv.FormatFloat(math.Pow10(power), 'g', -1, 64)})
+	}
+	c.Y.Tick.Marker, c.Y.Scale = decades, plot.LogScale{}
+	c.X.Max += (c.X.Max - c.X.Min) / 20
 }
 
 func (c *chart) save(path string) error {
@@ -95,9 +103,9 @@ func detChart(r *Report) *chart {
 		}
 		c.line(name, ink, points)
 	}
-	curve("periocular only", green, r.Periocular)
-	curve("iris only", orange, r.Iris)
-	curve("fused", blue, r.Fused)
+	for i, column := range r.columns() {
+		curve(column.name, []color.Color{blue, orange, green}[i], column.Accuracy)
+	}
 	var ticks plot.ConstantTicks
 	for _, percent := range []float64{0.001, 0.01, 0.1, 1, 5, 20, 50} {
 		ticks = append(ticks, plot.Tick{Value: deviate(percent / 100), Label: strconv.FormatFloat(percent, 'f', -1, 64)})
@@ -117,8 +125,8 @@ func (e *Evaluation) scoreChart(r *Report) *chart {
 			low, high = min(low, float64(t.score)), max(high, float64(t.score))
 		}
 	}
-	width := max(high-low, 1) / (bins - 1)
-	c := newChart("Fused scores", "Score", "Pairs")
+	width := cmp.Or(high-low, 1) / (bins - 1)
+	c := newChart("Scores", "Score", "Pairs")
 	histogram := func(name string, ink color.Color, genuine bool) {
 		var counts [bins]float64
 		for _, t := range e.scores[fused] {
@@ -135,8 +143,7 @@ func (e *Evaluation) scoreChart(r *Report) *chart {
 	}
 	histogram("impostor", orange, false)
 	histogram("genuine", blue, true)
-	c.Y.Scale, c.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
-	c.threshold(r)
+	c.scoreAxes(r)
 	return c
 }
 
@@ -164,8 +171,6 @@ func (e *Evaluation) tailChart(r *Report) *chart {
 	if id := r.Identification; id != nil && id.Threshold > top {
 		c.line("fitted, extrapolated", blue, fitted(top, id.Threshold), 5, 4)
 	}
-	c.Y.Max = 1
-	c.Y.Scale, c.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
-	c.threshold(r)
+	c.scoreAxes(r)
 	return c
 }

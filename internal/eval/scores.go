@@ -26,6 +26,10 @@ type trial struct {
 	score float32
 }
 
+func newTrial(a, b int, score float64) trial {
+	return trial{uint16(a), uint16(b), float32(score)} //nolint:gosec // Below MaxImages.
+}
+
 // failed reports whether the trial is a genuine pair with a failed image, which is below every threshold.
 func (t trial) failed() bool { return math.IsInf(float64(t.score), -1) }
 
@@ -61,7 +65,7 @@ func compare(ctx context.Context, s *set, scorer match.Scorer, step func()) (*sc
 				score, err = scorer.Compare(&s.images[a].template, &s.images[b].template)
 			}
 			for c, value := range [comparators]float64{fused: score.Fused, iris: score.Iris, periocular: score.Periocular} {
-				all[c][next] = trial{uint16(a), uint16(b), float32(value)} //nolint:gosec // Below MaxImages.
+				all[c][next] = newTrial(a, b, value)
 			}
 			next++
 		})

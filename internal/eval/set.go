@@ -21,12 +21,15 @@ import (
 type Failure struct {
 	Row    int    `json:"row"` // zero-based, among the data rows
 	Image  string `json:"image"`
-	Reason string `json:"reason"` // a quality.Reason, or Unreadable
+	Reason string `json:"reason"` // a quality.Reason, Unreadable or Unscored
 	Detail string `json:"detail,omitempty"`
 }
 
-// Unreadable is the reason of a Failure whose file is not a usable image.
-const Unreadable = "unreadable"
+// The reasons of a Failure, besides those of package quality.
+const (
+	Unreadable = "unreadable" // the file is not a usable image
+	Unscored   = "unscored"   // the image is in no pair of the imported scores
+)
 
 // labelled is an image with its labels numbered from zero.
 type labelled struct {
@@ -55,6 +58,9 @@ func (n numbering[K]) of(key K) int {
 }
 
 func newSet(rows []manifest.Row, sessionPattern *regexp.Regexp) (*set, error) {
+	if len(rows) > MaxImages {
+		return nil, fmt.Errorf("%d images are more than the limit of %d; split the manifest by subject", len(rows), MaxImages)
+	}
 	s := &set{acrossSessions: sessionPattern != nil}
 	subjects, eyes, sessions := numbering[string]{}, numbering[[2]string]{}, numbering[string]{}
 	for _, row := range rows {
@@ -62,7 +68,7 @@ func newSet(rows []manifest.Row, sessionPattern *regexp.Regexp) (*set, error) {
 		if s.acrossSessions {
 			found := sessionPattern.FindAllString(row.Path, -1)
 			if found == nil {
-				return nil, fmt.Errorf("line %d: the session pattern %s is not in %s", row.Line, sessionPattern, row.Path)
+				return nil, fmt.Errorf("manifest line %d: the session pattern %s is not in %s", row.Line, sessionPattern, row.Path)
 			}
 			im.session = sessions.of(found[len(found)-1])
 		}
@@ -72,7 +78,7 @@ func newSet(rows []manifest.Row, sessionPattern *regexp.Regexp) (*set, error) {
 		_, left := eyes[[2]string{row.Subject, manifest.Left}]
 		_, right := eyes[[2]string{row.Subject, manifest.Right}]
 		if row.Eye == manifest.Unknown && (left || right) {
-			return nil, fmt.Errorf("line %d: say which eye this is, as other rows of subject %q do", row.Line, row.Subject)
+			return nil, fmt.Errorf("manifest line %d: say which eye this is, as other rows of subject %q do", row.Line, row.Subject)
 		}
 	}
 	if s.acrossSessions && len(sessions) < 2 {

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -25,7 +26,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	var text bytes.Buffer
 	p := page{tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)}
 	p.linef("%d images of %d eyes of %d subjects; %d gave no template", r.Images, r.Eyes, r.Subjects, len(r.Failures))
-	p.linef("%d genuine and %d impostor pairs; templates %s", r.GenuinePairs, r.ImpostorPairs, r.Version)
+	p.linef("%d genuine and %d impostor pairs; templates %s", r.GenuinePairs, r.ImpostorPairs, cmp.Or(r.Version, "of another system"))
 	p.unfit("match", r.UnfitToMatch)
 	p.unfit("enrol", r.UnfitToEnrol)
 	for _, note := range r.Notes {
@@ -52,15 +53,35 @@ func (p page) unfit(use string, counts map[quality.Reason]int) {
 	}
 }
 
+// A column is a comparator's results under the name that readers see.
+type column struct {
+	name string
+	*Accuracy
+}
+
+func (r *Report) columns() []column {
+	if r.Iris == nil {
+		return []column{{"imported scores", r.Fused}}
+	}
+	return []column{{"fused", r.Fused}, {"iris only", r.Iris}, {"periocular only", r.Periocular}}
+}
+
 func (p page) accuracy(r *Report) {
 	if r.Fused == nil {
 		return
 	}
 	row := func(name string, cell func(*Accuracy) string) {
-		p.linef("%s\t%s\t%s\t%s", name, cell(r.Fused), cell(r.Iris), cell(r.Periocular))
+		for _, c := range r.columns() {
+			name += "\t" + cell(c.Accuracy)
+		}
+		p.linef("%s", name)
 	}
 	p.linef("\nVerification: %% [95%% interval] (genuine pairs rejected)")
-	p.linef("\tfused\tiris only\tperiocular only")
+	var names strings.Builder
+	for _, c := range r.columns() {
+		names.WriteString("\t" + c.name)
+	}
+	p.linef("%s", &names)
 	row("EER", func(a *Accuracy) string { return a.EER.text() })
 	unresolved := false
 	for i, at := range r.Fused.FNMR {

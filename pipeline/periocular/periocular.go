@@ -42,9 +42,6 @@ func New(onnx []byte) (*Describer, error) {
 	return d, nil
 }
 
-// Side is the size of the crop that the model takes.
-func (d *Describer) Side() int { return d.input.side }
-
 // Describe returns the descriptor of the region around an eye, which may run off the image.
 func (d *Describer) Describe(img *image.Gray, e eye.Eye) ([]int8, error) {
 	crop, err := Crop(img, e.Limbus.Circle, d.input.side)

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"limbus/capture"
+	"limbus/internal/inspect"
+	"limbus/pipeline"
+)
+
+func init() { register(newInspectCommand) }
+
+type inspectCommand struct {
+	recognition *pipeline.Options
+	asJSON      *bool
+	picture     string
+	masks       bool
+}
+
+func newInspectCommand() *cobra.Command {
+	var c inspectCommand
+	cmd := &cobra.Command{
+		Use:   "inspect IMAGE...",
+		Short: "Show what recognition sees in an image",
+		Long: `Gives the size of each pupil and iris, and says whether the image is fit to
+match and to enrol, and why not. --png draws the boundaries, mask, strip and
+code; that picture is biometric data, so it is only written when asked for.
+
+Exit status: 0 when every image shows an eye, 1 when not, 2 for an error.`,
+		Example: "  limbus inspect eye.png --png stages.png",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    c.run,
+	}
+	c.recognition, c.asJSON = recognitionFlags(cmd), jsonFlag(cmd)
+	cmd.Flags().StringVarP(&c.picture, "png", "o", "", "draw the stages in this `file`")
+	cmd.Flags().BoolVar(&c.masks, "masks", false, "with --json, add each iris's mask as a PNG in base64")
+	return cmd
+}
+
+func (c *inspectCommand) run(cmd *cobra.Command, paths []string) error {
+	if c.picture != "" {
+		if len(paths) > 1 {
+			return errors.New("--png draws one image at a time")
+		}
+		if err := checkOutput(c.picture, paths[0]); err != nil {
+			return err
+		}
+	}
+	recognizer, err := pipeline.New(*c.recognition)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = recognizer.Close() }()
+	var status exitStatus
+	for i, path := range paths {
+		if err := cmd.Context().Err(); err != nil {
+			return err
+		}
+		if i > 0 && !*c.asJSON {
+			printf(cmd, "\n")
+		}
+		if report, err := c.inspect(cmd, recognizer, path); err != nil {
+			warn(cmd, "%v", err)
+			status = errFailed
+		} else if len(report.Eyes) == 0 {
+			status = max(status, errNegative)
+		}
+	}
+	if status != 0 {
+		return status
+	}
+	if c.picture == "" && !*c.asJSON {
+		printf(cmd, "\nAdd --png FILE to see the boundaries, mask, strip and code.\n")
+	}
+	return nil
+}
+
+func (c *inspectCommand) inspect(cmd *cobra.Command, r *pipeline.Recognizer, path string) (*inspect.Report, error) {
+	img, err := capture.ReadImage(path)
+	if err != nil {
+		return nil, err
+	}
+	report, err := inspect.Examine(r, path, img)
+	if err == nil && c.masks {
+		err = report.AddMasks()
+	}
+	if err == nil && c.picture != "" {
+		err = writeOutput(c.picture, report.WritePicture)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if *c.asJSON {
+		return report, printJSON(cmd, report)
+	}
+	printf(cmd, "%s", report)
+	return report, nil
+}
