@@ -1,11 +1,17 @@
-// Package decoy fills a gallery with random codes that belong to nobody, to measure it at a size that no data set has.
+// Package decoy fills a gallery with codes that belong to nobody, to measure it at a size that no data set has.
+//
+// Random bits would flatter the coarse search, since neighbouring bits of a real code are alike and strangers'
+// scores spread further. So decoys are spliced from arcs of the codes of synthetic eyes.
 package decoy
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"strings"
 
+	"limbus/internal/synth"
+	"limbus/pipeline"
 	"limbus/pipeline/match"
 	"limbus/pipeline/template"
 )
@@ -13,19 +19,42 @@ import (
 // MaxEyes is the largest gallery that commands offer to fill. It takes about 2 GB.
 const MaxEyes = 1_000_000
 
-// prefix cannot start a name that was read from a table.
-const prefix = "\x00"
+const (
+	prefix        = "\x00"  // cannot start a name that was read from a table
+	firstIdentity = 1 << 48 // far from the identities of tests, the demo and training
+	donors        = 16
+	arc           = template.Columns / 4
+)
 
 // Is reports whether a gallery's ID is a decoy's.
 func Is(id string) bool { return strings.HasPrefix(id, prefix) }
 
-// Fill adds decoys until the gallery holds so many eyes. They have the version and mask of like.
-func Fill(g *match.Gallery, eyes int, like *template.Template) error {
-	random := rand.NewPCG(1, 1)
-	t := template.Template{Version: like.Version, Iris: like.Iris}
+// A Source makes decoys for one recognizer's galleries.
+type Source struct{ donors [donors]template.Template }
+
+// NewSource encodes the synthetic eyes that decoys are made of.
+func NewSource(r *pipeline.Recognizer) (*Source, error) {
+	var s Source
+	for i := range uint64(donors) {
+		var err error
+		if s.donors[i], _, err = r.Template(synth.Image(firstIdentity+i, i)); err != nil {
+			return nil, fmt.Errorf("encode a synthetic eye: %w", err)
+		}
+	}
+	return &s, nil
+}
+
+// Fill adds decoys until the gallery holds so many eyes.
+func (s *Source) Fill(g *match.Gallery, eyes int) error {
+	random := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // Seeded, so that reports repeat.
+	t := template.Template{Version: s.donors[0].Version}
 	for i := g.Len(); i < eyes; i++ {
-		for column := range t.Code {
-			t.Code[column] = random.Uint64()
+		for from := 0; from < template.Columns; from += arc {
+			donor := s.donors[random.IntN(donors)].Turned(random.IntN(template.Columns))
+			invert := -random.Uint64N(2)
+			for column := from; column < from+arc; column++ {
+				t.Code[column], t.Mask[column] = donor.Code[column]^invert, donor.Mask[column]
+			}
 		}
 		if err := g.Put(prefix+strconv.Itoa(i), t); err != nil {
 			return err

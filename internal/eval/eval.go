@@ -68,6 +68,7 @@ type Evaluation struct {
 	scorer  match.Scorer
 	set     *set
 	scores  *scores
+	decoys  *decoy.Source // nil unless the gallery is to be padded
 }
 
 // Run makes a template of each image and compares the pairs, on all cores.
@@ -89,7 +90,10 @@ func Run(ctx context.Context, r *pipeline.Recognizer, rows []manifest.Row, o Opt
 	if e.scores, err = compare(ctx, s, e.scorer, o.Progress("Comparing", len(rows))); err != nil {
 		return nil, err
 	}
-	return e, nil
+	if o.People > 0 {
+		e.decoys, err = decoy.NewSource(r)
+	}
+	return e, err
 }
 
 // Report works out the results.

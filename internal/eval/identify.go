@@ -2,7 +2,6 @@ package eval
 
 import (
 	"context"
-	"slices"
 
 	"limbus/internal/decoy"
 	"limbus/pipeline/match"
@@ -83,12 +82,13 @@ func (e *Evaluation) identify(ctx context.Context) (*Identification, error) {
 			return nil, err
 		}
 	}
-	first := slices.IndexFunc(people, func(p person) bool { return len(p.references) > 0 })
-	if first < 0 {
+	if gallery.Len() == 0 {
 		return nil, nil //nolint:nilnil // There is nothing to report.
 	}
-	if err := decoy.Fill(gallery, 2*e.options.People, &people[first].references[0]); err != nil {
-		return nil, err
+	if e.decoys != nil {
+		if err := e.decoys.Fill(gallery, 2*e.options.People); err != nil {
+			return nil, err
+		}
 	}
 	id := &Identification{GalleryEyes: gallery.Len(), Threshold: e.scorer.Threshold(e.options.Policy, gallery.Len())}
 	step := e.options.Progress("Identifying", len(people))
@@ -130,7 +130,10 @@ func (id *Identification) add(p person, probes, strangers []match.Decision) {
 	}
 	for i, d := range strangers {
 		id.StrangersAccepted.add(d.Match)
-		if d.ID != "" && !decoy.Is(d.ID) && (id.ClosestStranger == nil || d.Score.Fused > id.ClosestStranger.Score) {
+		if decoy.Is(d.ID) {
+			d.ID = "a decoy"
+		}
+		if d.ID != "" && (id.ClosestStranger == nil || d.Score.Fused > id.ClosestStranger.Score) {
 			id.ClosestStranger = &Stranger{Image: p.images[i].Path, Subject: d.ID, Score: d.Score.Fused}
 		}
 	}

@@ -26,7 +26,6 @@ func intervals(s *set, outcomes []outcome) (bounds [operatingPoints][2]float64) 
 			copies[random.IntN(len(copies))]++
 		}
 		drawn = drawn[:0]
-		genuine, impostor := 0, 0
 		for _, o := range outcomes {
 			a, b := subject[o.a], subject[o.b]
 			if o.count *= copies[a]; a != b {
@@ -35,12 +34,8 @@ func intervals(s *set, outcomes []outcome) (bounds [operatingPoints][2]float64) 
 			if o.count > 0 {
 				drawn = append(drawn, o)
 			}
-			if o.genuine {
-				genuine += o.count
-			} else {
-				impostor += o.count
-			}
 		}
+		genuine, impostor := totals(drawn)
 		if genuine == 0 || impostor == 0 {
 			continue
 		}

@@ -88,16 +88,11 @@ func detChart(r *Report) *chart {
 	deviate := func(rate float64) float64 { return distuv.UnitNormal.Quantile(min(max(rate, lowest), highest)) }
 	c := newChart("Detection error trade-off", "False match rate, %", "False non-match rate, %")
 	curve := func(name string, ink color.Color, a *Accuracy) {
-		genuine := 0
-		for _, o := range a.curve {
-			if o.genuine {
-				genuine += o.count
-			}
-		}
+		genuine, impostor := totals(a.curve)
 		var points plotter.XYs
 		for at := range sweep(slices.Values(a.curve), genuine) {
 			points = append(points, plotter.XY{
-				X: deviate(float64(at.falseMatches) / float64(r.ImpostorPairs)),
+				X: deviate(float64(at.falseMatches) / float64(impostor)),
 				Y: deviate(float64(at.nonMatches) / float64(genuine)),
 			})
 		}

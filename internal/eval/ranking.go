@@ -70,6 +70,17 @@ func (r *ranking) thinned(exact int) []outcome {
 	return kept
 }
 
+func totals(outcomes []outcome) (genuine, impostor int) {
+	for _, o := range outcomes {
+		if o.genuine {
+			genuine += o.count
+		} else {
+			impostor += o.count
+		}
+	}
+	return genuine, impostor
+}
+
 // errorCounts are the errors made by accepting the scores above a threshold.
 type errorCounts struct {
 	threshold                float32

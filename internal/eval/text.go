@@ -118,7 +118,7 @@ func (p page) identification(id *Identification) {
 	p.linef("Taken for someone else\t%s", id.Misidentified.text())
 	p.linef("Strangers accepted\t%s", id.StrangersAccepted.text())
 	if s := id.ClosestStranger; s != nil {
-		p.linef("Closest stranger\t%.2f, %q against subject %q", s.Score, s.Image, s.Subject)
+		p.linef("Closest stranger\t%.2f, %q against %q", s.Score, s.Image, s.Subject)
 	}
 }
 

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"image"
+
+	"github.com/spf13/cobra"
+
+	"limbus/capture"
+	"limbus/internal/bench"
+	"limbus/internal/synth"
+	"limbus/pipeline"
+)
+
+func init() { register(newBenchCommand) }
+
+func newBenchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "bench [IMAGE...]",
+		Short: "Time each stage and the search on this machine",
+		Long: `Times each stage from a frame to a template on one core, and then a search of a
+gallery of decoys. The frames are synthetic unless you give some from your
+camera. Stop the terminal first, or the two will slow each other.`,
+	}
+	var o bench.Options
+	recognition, asJSON := recognitionFlags(cmd), jsonFlag(cmd)
+	cmd.Flags().IntVar(&o.Eyes, "eyes", 100_000, "`number` of eyes in the gallery, at 2 KB of memory each")
+	cmd.Flags().IntVar(&o.Rounds, "rounds", 21, "`number` of times that each step is timed")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		recognizer, err := pipeline.New(*recognition)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = recognizer.Close() }()
+		if o.Frames, err = benchFrames(recognizer, paths); err != nil {
+			return err
+		}
+		bar := newProgress(cmd, o.Steps(), "Timing")
+		o.Step = bar.Step
+		report, err := bench.Run(cmd.Context(), recognizer, o)
+		bar.Done()
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printJSON(cmd, report)
+		}
+		printf(cmd, "%s", report)
+		return nil
+	}
+	return cmd
+}
+
+func benchFrames(r *pipeline.Recognizer, paths []string) ([]*image.Gray, error) {
+	if len(paths) == 0 {
+		return []*image.Gray{synth.Image(1, 1), synth.Image(2, 2), synth.Image(3, 3)}, nil
+	}
+	var frames []*image.Gray
+	for _, path := range paths {
+		img, err := capture.ReadImage(path)
+		if err != nil {
+			return nil, err
+		}
+		if _, _, err := r.Template(img); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		frames = append(frames, img)
+	}
+	return frames, nil
+}

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"image"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"limbus/internal/bench"
+)
+
+func TestBenchTimesEveryStep(t *testing.T) {
+	cores := runtime.GOMAXPROCS(0)
+	r := decodeRun[bench.Report](t, "bench", "--eyes", "3000", "--rounds", "2")
+	if len(r.Stages) != 7 || len(r.Searches) != 3 || r.Eyes != 3000 || r.Cores != cores || runtime.GOMAXPROCS(0) != cores {
+		t.Fatalf("got %+v", r)
+	}
+	if whole := r.Stages[6]; whole.Fastest <= 0 || whole.Fastest < r.Stages[4].Fastest || r.Searches[0].EyesPerSecond <= 0 {
+		t.Errorf("got %+v", r)
+	}
+	if text := r.String(); !strings.Contains(text, "640×480") || !strings.Contains(text, "exhaustive, one core") {
+		t.Errorf("got:\n%s", text)
+	}
+}
+
+func TestBenchRefusals(t *testing.T) {
+	blank := savePNG(t, filepath.Join(t.TempDir(), "blank.png"), image.NewGray(image.Rect(0, 0, 320, 240)))
+	for arg, want := range map[string]string{"--eyes=2000000": "1000000 eyes", "--rounds=0": "one round", blank: "blank.png: no eye"} {
+		if _, stderr, status := runLimbus(t, "bench", arg); status != 2 || !strings.Contains(stderr, want) {
+			t.Errorf("%s: status %d and %q, want 2 and %q", arg, status, stderr, want)
+		}
+	}
+}

@@ -1,0 +1,69 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"image"
+	"time"
+
+	"limbus/pipeline"
+	"limbus/pipeline/quality"
+	"limbus/pipeline/unwrap"
+)
+
+var stageNames = [...]string{"segment", "unwrap", "judge quality", "encode", "iris template", "periocular", "whole template"}
+
+func timeStages(ctx context.Context, r *pipeline.Recognizer, o Options) ([]Timing, error) {
+	var times [len(stageNames)][]time.Duration
+	for round := range 1 + o.Rounds {
+		once, err := timeFrame(r, o.Frames[round%len(o.Frames)])
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		if round == 0 {
+			continue // The models allocate on their first run.
+		}
+		for i := range times {
+			times[i] = append(times[i], once[i])
+		}
+		o.Step()
+	}
+	timings := make([]Timing, len(times))
+	for i, name := range stageNames {
+		timings[i] = newTiming(name, times[i])
+	}
+	return timings, nil
+}
+
+// timeFrame times the calls that a terminal makes. Locate covers three stages, so the last two are run again by
+// themselves and segmenting is what remains.
+func timeFrame(r *pipeline.Recognizer, frame *image.Gray) (times [len(stageNames)]time.Duration, err error) {
+	last := time.Now()
+	lap := func() time.Duration {
+		start := last
+		last = time.Now()
+		return last.Sub(start)
+	}
+	samples, err := r.Locate(frame)
+	if err != nil {
+		return times, err
+	}
+	locate := lap()
+	if _, err := r.Encode(samples[0]); err != nil {
+		return times, err
+	}
+	encode := lap()
+	if _, err := r.Describe(samples[0]); err != nil {
+		return times, err
+	}
+	describe := lap()
+	var unwrapping, judging time.Duration
+	for _, s := range samples {
+		strip := unwrap.RubberSheet(frame, s.Eye)
+		unwrapping += lap()
+		quality.Judge(frame, s.Eye, strip)
+		judging += lap()
+	}
+	segment := max(0, locate-unwrapping-judging)
+	return [...]time.Duration{segment, unwrapping, judging, encode, locate + encode, describe, locate + encode + describe}, nil
+}

@@ -1,0 +1,34 @@
+package bench
+
+import (
+	"fmt"
+	"strings"
+)
+
+// String lays the report out as two tables.
+func (r *Report) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s, %s, %s search; templates %s\n", r.Arch, coresInWords(r.Cores), r.Kernel, r.Version)
+	heading := func(title, more string) {
+		fmt.Fprintf(&text, "\n%-28s %9s %9s %9s%s\n", title, "median ms", "fastest", "slowest", more)
+	}
+	row := func(name string, t Timing, more string) {
+		fmt.Fprintf(&text, "  %-26s %9.2f %9.2f %9.2f%s\n", name, t.Median, t.Fastest, t.Slowest, more)
+	}
+	heading(fmt.Sprintf("A %d×%d frame, one core", r.Width, r.Height), "")
+	for _, t := range r.Stages {
+		row(t.Name, t, "")
+	}
+	heading(fmt.Sprintf("A search of %d eyes", r.Eyes), "   million eyes/s")
+	for _, s := range r.Searches {
+		row(s.Name+", "+coresInWords(s.Cores), s.Timing, fmt.Sprintf(" %16.2f", s.EyesPerSecond/1e6))
+	}
+	return text.String()
+}
+
+func coresInWords(n int) string {
+	if n == 1 {
+		return "one core"
+	}
+	return fmt.Sprintf("%d cores", n)
+}
