@@ -40,14 +40,17 @@ func (r *Recognizer) Locate(img *image.Gray) ([]*Sample, error) {
 // Encode returns a sample's iris code, or quality.Featureless for one that could match strangers.
 func (r *Recognizer) Encode(s *Sample) (template.Template, error) {
 	iris, err := r.encoder.Encode(s.Strip)
-	if err == nil && !r.scorer.Distinctive(&iris) {
+	if err == nil && !r.made.Distinctive(&iris) {
 		return template.Template{Version: r.Version()}, quality.Featureless
 	}
 	return template.Template{Version: r.Version(), Iris: iris}, err
 }
 
-// Describe returns a sample's periocular descriptor.
+// Describe returns a sample's periocular descriptor. A Fallback has none.
 func (r *Recognizer) Describe(s *Sample) ([]int8, error) {
+	if r.describer == nil {
+		return nil, nil
+	}
 	return r.describer.Describe(s.Image, s.Eye)
 }
 

@@ -76,7 +76,7 @@ func (s Scorer) decide(p Policy, references int, probes []template.Template, sea
 func (s Scorer) pairs(some, rest []Candidate) (both []Candidate) {
 	for _, a := range some {
 		for _, b := range rest {
-			if a.ID == b.ID && a.slot != b.slot && s.FalseMatchRate(min(a.Score.Iris, b.Score.Iris)) <= eachEye {
+			if a.ID == b.ID && a.slot != b.slot && s.Tail.share(min(a.Score.Iris, b.Score.Iris)) <= eachEye {
 				joined := a
 				joined.Score.Fused = s.together(a.Score.Iris, b.Score.Iris)
 				both = append(both, joined)

@@ -17,7 +17,7 @@ func (s Scorer) Distinctive(c *template.Iris) bool {
 	}
 	for by := 2 * MaxRotation; by < template.Columns/2; by += rotations {
 		turned := c.Turned(by)
-		if raw, _ := rigid(c, &turned); s.FalseMatchRate(s.Iris.standardise(float64(raw))) < selfMatch {
+		if raw, _ := rigid(c, &turned); s.Tail.share(s.Iris.Standardise(float64(raw))) < selfMatch {
 			return false
 		}
 	}

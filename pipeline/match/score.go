@@ -34,7 +34,8 @@ type Normal struct {
 	Spread float64 `json:"spread"`
 }
 
-func (n Normal) standardise(raw float64) float64 { return (raw - n.Mean) / n.Spread }
+// Standardise returns a raw score in spreads above the mean.
+func (n Normal) Standardise(raw float64) float64 { return (raw - n.Mean) / n.Spread }
 
 // Scorer is the calibration of one version of templates.
 type Scorer struct {
@@ -71,12 +72,12 @@ func (s Scorer) Compare(a, b *template.Template) (Score, error) {
 
 func (s Scorer) compare(a, b *template.Template) Score {
 	raw, rotation := rigid(&a.Iris, &b.Iris)
-	score := Score{Iris: s.Iris.standardise(float64(raw)), Rotation: rotation}
+	score := Score{Iris: s.Iris.Standardise(float64(raw)), Rotation: rotation}
 	for i, mask := range &a.Mask {
 		score.Bits += bits.OnesCount64(mask & b.Mask[(i+rotation)&(template.Columns-1)])
 	}
 	if similarity, ok := cosine(a.Periocular, b.Periocular); ok {
-		score.Periocular = s.Periocular.standardise(similarity)
+		score.Periocular = s.Periocular.Standardise(similarity)
 	}
 	score.Fused = score.Iris + min(max(s.Weight*score.Periocular, -MaxHelp), MaxHelp)
 	return score

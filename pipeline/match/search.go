@@ -88,6 +88,12 @@ func (g *Gallery) scan(t *turns, from, to int, coarse bool, best *leaders) {
 	}
 }
 
+// Coarse returns the raw score that the coarse pass holds against Scorer.CoarseCut.
+func Coarse(reference, probe *template.Iris) float64 {
+	score, _ := align(reference, probe, 1)
+	return float64(score)
+}
+
 func (g *Gallery) rank(slots []int, probe *template.Template) []Candidate {
 	candidates := make([]Candidate, len(slots))
 	for i, slot := range slots {

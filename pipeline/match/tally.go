@@ -91,13 +91,18 @@ func (t *tallies) best() (score float32, rotation int) {
 // rigid returns the best score of two whole codes, and the rotation at which
 // probe column i+rotation meets reference column i.
 func rigid(reference, probe *template.Iris) (score float32, rotation int) {
+	return align(reference, probe, phases)
+}
+
+// align is rigid on the first so many blocks of the reference.
+func align(reference, probe *template.Iris, blocks int) (score float32, rotation int) {
 	var (
 		t    turns
 		b    block
 		sums tallies
 	)
 	t.set(probe)
-	for phase := range phases {
+	for phase := range blocks {
 		b.set(reference, phase)
 		fastest.tally(&b, t.against(phase), &sums)
 	}

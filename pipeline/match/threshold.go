@@ -13,7 +13,7 @@ type Policy struct {
 	Tries int
 }
 
-// Tail models strangers' highest scores: the share of them above a score s is
+// Tail models strangers' highest iris scores: the share of them above a score s is
 // exp(-(s-Origin)/Scale). An exponential falls more slowly than the normal
 // curve that independent bits would give, so extrapolating it errs toward denial.
 type Tail struct {
@@ -25,8 +25,11 @@ func (t Tail) surprise(score float64) float64 { return max(0, (score-t.Origin)/t
 
 func (t Tail) score(surprise float64) float64 { return t.Origin + t.Scale*surprise }
 
+func (t Tail) share(score float64) float64 { return math.Exp(-t.surprise(score)) }
+
 // FalseMatchRate returns the modelled share of strangers' comparisons that reach a fused score.
-func (s Scorer) FalseMatchRate(score float64) float64 { return math.Exp(-s.Tail.surprise(score)) }
+// It takes every stranger to get the periocular's whole help, as a twin or a photograph would.
+func (s Scorer) FalseMatchRate(score float64) float64 { return s.Tail.share(score - MaxHelp) }
 
 // Threshold returns the fused score that one probe needs against a gallery of so many eyes.
 func (s Scorer) Threshold(p Policy, eyes int) float64 {
@@ -34,12 +37,12 @@ func (s Scorer) Threshold(p Policy, eyes int) float64 {
 		p.FalseAccept = DefaultFalseAccept
 	}
 	comparisons := float64(max(p.Tries, 1)) * float64(max(eyes, 1))
-	return s.Tail.score(math.Log(comparisons / p.FalseAccept))
+	return s.Tail.score(math.Log(comparisons/p.FalseAccept)) + MaxHelp
 }
 
-// together returns the one score that is as rare among strangers as two from
+// together returns the fused score that is as rare among strangers as two iris scores from
 // different eyes are together, by Fisher's method.
 func (s Scorer) together(a, b float64) float64 {
 	sum := s.Tail.surprise(a) + s.Tail.surprise(b)
-	return s.Tail.score(sum - math.Log1p(sum))
+	return s.Tail.score(sum-math.Log1p(sum)) + MaxHelp
 }

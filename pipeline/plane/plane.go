@@ -3,6 +3,8 @@
 // The centre of pixel (x, y) is at coordinates (x, y), in planes and in source images alike.
 package plane
 
+import "fmt"
+
 // Plane is a row-major image of W by H values.
 type Plane struct {
 	W, H int
@@ -12,6 +14,18 @@ type Plane struct {
 // New returns a plane of zeros.
 func New(w, h int) *Plane {
 	return &Plane{W: w, H: h, Pix: make([]float32, w*h)}
+}
+
+// Split returns the n planes that lie one after another in values, sharing its memory.
+func Split(values []float32, n, w, h int) ([]*Plane, error) {
+	if len(values) != n*w*h {
+		return nil, fmt.Errorf("%d values are not %d planes of %d by %d", len(values), n, w, h)
+	}
+	planes := make([]*Plane, n)
+	for i := range planes {
+		planes[i] = &Plane{W: w, H: h, Pix: values[i*w*h : (i+1)*w*h]}
+	}
+	return planes, nil
 }
 
 // Row returns row y, sharing the plane's memory.

@@ -23,6 +23,7 @@ func main() {
 	var options pipeline.Options
 	out := flag.String("out", "labelled", "folder to write")
 	flag.StringVar(&options.Method, "method", "cnn", "method whose segmenter labels")
+	flag.StringVar(&options.Models, "models", "", "folder of retrained models")
 	flag.Parse()
 	if err := run(flag.Arg(0), *out, options); err != nil {
 		log.Fatal(err)
@@ -34,7 +35,7 @@ func run(path, out string, options pipeline.Options) error {
 	if err != nil {
 		return err
 	}
-	recognizer, err := pipeline.New(options)
+	recognizer, err := pipeline.Uncalibrated(options)
 	if err != nil {
 		return err
 	}

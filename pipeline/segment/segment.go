@@ -1,0 +1,99 @@
+// Package segment finds eyes with two small networks. The finder looks over the whole frame;
+// the segmenter looks at each find, and gives the evidence to which a localizer fits the boundaries.
+package segment
+
+import (
+	"image"
+	"math"
+	"slices"
+
+	"limbus/models"
+	"limbus/pipeline/eye"
+	"limbus/pipeline/localize"
+	"limbus/pipeline/plane"
+)
+
+// Segmenter is safe for concurrent use.
+type Segmenter struct {
+	Finder, Mapper *models.Session
+	Localize       localize.Localizer
+}
+
+const (
+	// The segmenter network sees a square of this side, with an iris of this radius.
+	side, irisRadius = 128, 44
+	// offBy is the error of a find, in iris radii, beyond which the square is cut again.
+	offBy = 0.2
+	// A frame is shrunk this much for the finder, which then sees irises of 26 to 240 pixels,
+	// and further if it would be longer than longestSide.
+	shrink, longestSide = 4, 480
+	// largestIris is that upper bound, in the finder's cells.
+	largestIris = 60
+)
+
+// Segment returns the eyes in a frame: at most two, the best first.
+func (s Segmenter) Segment(img *image.Gray) ([]eye.Eye, error) {
+	w, h := float64(img.Rect.Dx()), float64(img.Rect.Dy())
+	if min(w, h) < irisRadius {
+		return nil, nil
+	}
+	// A large photograph may hold an iris too big for the first scale.
+	for step := max(shrink, max(w, h)/longestSide); ; step *= 3 {
+		eyes, err := s.segmentAt(img, step)
+		if err != nil || len(eyes) > 0 || 2*largestIris*step >= min(w, h) {
+			return eyes, err
+		}
+	}
+}
+
+func (s Segmenter) segmentAt(img *image.Gray, step float64) (eyes []eye.Eye, err error) {
+	finds, err := find(s.Finder, img, step)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range finds {
+		if len(eyes) == 2 || len(eyes) == 1 && f.belief < 0.5 {
+			break
+		}
+		e, ok, err := s.examine(img, f.Circle)
+		if ok && math.Hypot(e.Limbus.X-f.X, e.Limbus.Y-f.Y)+math.Abs(e.Limbus.R-f.R) > offBy*f.R {
+			e, ok, err = s.examine(img, e.Limbus.Circle)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if ok && !slices.ContainsFunc(eyes, func(known eye.Eye) bool { return overlap(known.Limbus.Circle, e.Limbus.Circle) }) {
+			e.Confidence *= f.belief
+			eyes = append(eyes, e)
+		}
+	}
+	if len(eyes) == 2 && eyes[1].Confidence > eyes[0].Confidence {
+		slices.Reverse(eyes)
+	}
+	return eyes, nil
+}
+
+// examine segments the eye near a circle, and reports whether there is one.
+func (s Segmenter) examine(img *image.Gray, near eye.Circle) (e eye.Eye, ok bool, err error) {
+	step := near.R / irisRadius
+	square := plane.Sample(img, plane.Around(near.X, near.Y, step, side), side, side)
+	out, _, err := s.Mapper.Run(square.Pix, 1, 1, side, side)
+	if err != nil {
+		return e, false, err
+	}
+	maps, err := plane.Split(out, 3, side/2, side/2)
+	if err != nil {
+		return e, false, err
+	}
+	pupil, pupilFit := fit(maps[0], s.Localize)
+	limbus, limbusFit := fit(maps[1], s.Localize)
+	at := plane.Around(near.X, near.Y, 2*step, side/2)
+	e = eye.Eye{
+		Pupil: pupil.InImage(at), Limbus: limbus.InImage(at),
+		Visible: probability(maps[2], 2), Window: at, Confidence: limbusFit,
+	}
+	nested := math.Hypot(pupil.X-limbus.X, pupil.Y-limbus.Y)+pupil.R < 0.95*limbus.R
+	return e, limbusFit > 0.7 && pupilFit > 0.2 && nested && limbus.R > irisRadius/4, nil
+}
+
+func overlap(a, b eye.Circle) bool { return math.Hypot(a.X-b.X, a.Y-b.Y) < a.R+b.R }
