@@ -1,0 +1,183 @@
+package people
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"math/rand/v2"
+	"sync"
+	"testing"
+
+	"limbus/internal/synth"
+	"limbus/pipeline"
+	"limbus/pipeline/match"
+	"limbus/pipeline/quality"
+	"limbus/pipeline/template"
+	"limbus/store"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func ok(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+var (
+	defaultModel = sync.OnceValue(func() *pipeline.Recognizer { return must(pipeline.New(pipeline.Options{})) })
+	gaborModel   = sync.OnceValue(func() *pipeline.Recognizer { return must(pipeline.New(pipeline.Options{Method: "gabor"})) })
+)
+
+func openRegistry(t testing.TB, dir string, recognizer *pipeline.Recognizer) *Registry {
+	t.Helper()
+	s := must(store.Open(dir, store.Options{}))
+	t.Cleanup(func() { ok(t, s.Close()) })
+	return must(New(s, recognizer, Options{}))
+}
+
+// restart closes the store and opens it again under the given model.
+func restart(t testing.TB, r *Registry, recognizer *pipeline.Recognizer) *Registry {
+	t.Helper()
+	ok(t, r.store.Close())
+	return openRegistry(t, r.store.Dir(), recognizer)
+}
+
+// shots examines synthetic images of one eye.
+func shots(r *Registry, identity uint64, numbers ...uint64) (probes []Probe) {
+	for _, n := range numbers {
+		probes = append(probes, must(r.Examine(synth.Image(identity, n))))
+	}
+	return probes
+}
+
+// drawn makes noisy samples of a random code, for tests that need many eyes and no images.
+func drawn(version string, eye uint64, samples int) (probes []Probe) {
+	for sample := range uint64(samples) {
+		pattern, noise := rand.New(rand.NewPCG(eye, 0)), rand.New(rand.NewPCG(eye, sample+1))
+		t := template.Template{Version: version}
+		for i := range t.Code {
+			t.Code[i], t.Mask[i] = pattern.Uint64()^(noise.Uint64()&noise.Uint64()&noise.Uint64()&noise.Uint64()), noise.Uint64()|noise.Uint64()
+		}
+		probes = append(probes, Probe{Template: t})
+	}
+	return probes
+}
+
+func join(lists ...[]Probe) (all []Probe) {
+	for _, list := range lists {
+		all = append(all, list...)
+	}
+	return all
+}
+
+func enrolOne(t testing.TB, r *Registry, e Enrolment) Outcome {
+	t.Helper()
+	return must(r.Enrol("test", e))[0]
+}
+
+func who(r *Registry, probes []Probe) string {
+	return must(r.Identify(match.Policy{}, probes...)).Person.Name
+}
+
+func refusalCode(err error) string {
+	refusal, _ := errors.AsType[Refusal](err)
+	return refusal.Code
+}
+
+func TestEnrolIdentifyRemove(t *testing.T) {
+	r := openRegistry(t, t.TempDir(), defaultModel())
+	ada := enrolOne(t, r, Enrolment{Name: "Ada", Probes: join(shots(r, 1, 1), shots(r, 2, 2, 3), shots(r, 1, 4))})
+	if ada.Err != nil || ada.Person.Eyes != 2 || ada.Person.Samples != 4 {
+		t.Fatalf("outcome: %+v", ada)
+	}
+	r = restart(t, r, defaultModel())
+	left, stranger := shots(r, 1, 5), shots(r, 3, 6)
+	if got := [3]string{who(r, left), who(r, shots(r, 2, 7)), who(r, stranger)}; got != [3]string{"Ada", "Ada", ""} {
+		t.Errorf("identified %q", got)
+	}
+	if !must(r.Verify(ada.Person.ID, match.Policy{}, left...)).Match || must(r.Verify("", match.Policy{}, left...)).Match {
+		t.Error("verification ignores the claim")
+	}
+	must(r.Remove("test", "ada"))
+	if who(r, left) != "" || r.Status().Eyes != 0 {
+		t.Error("still known after removal")
+	}
+	ok(t, enrolOne(t, r, Enrolment{Name: "Countess", Probes: left}).Err)
+}
+
+func TestPoorImagesAreRefusedWithTheReason(t *testing.T) {
+	r := openRegistry(t, t.TempDir(), defaultModel())
+	closed := synth.DoorShot(1)
+	closed.Openness = 0
+	shut, _ := synth.NewEye(1).Render(closed)
+	for name, img := range map[string]*image.Gray{"blank": image.NewGray(image.Rect(0, 0, 640, 480)), "closed": shut} {
+		if _, err := r.Examine(img); !errors.As(err, new(quality.Reason)) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestAnEyeHasOneOwner(t *testing.T) {
+	r := openRegistry(t, t.TempDir(), defaultModel())
+	eye := func(n uint64) []Probe { return drawn(r.recognizer.Version(), n, 2) }
+	ok(t, enrolOne(t, r, Enrolment{Name: "Ada", Probes: eye(1)}).Err)
+	outcomes := must(r.Enrol("test",
+		Enrolment{Name: "Bo", Probes: join(eye(1), eye(2))},
+		Enrolment{Name: "Cy", Probes: eye(2)},
+		Enrolment{Name: "Di", Probes: join(eye(3)[:1], eye(4), eye(5))},
+	))
+	bo, cy, di := outcomes[0], outcomes[1], outcomes[2]
+	if bo.Person.Eyes != 1 || refusalCode(bo.Refused[0]) != Duplicate || bo.Refused[2] != nil {
+		t.Errorf("a stored person's eye: %+v", bo)
+	}
+	if !errors.Is(cy.Err, ErrNoEye) || refusalCode(cy.Refused[0]) != Duplicate {
+		t.Errorf("an eye earlier in the batch: %+v", cy)
+	}
+	if di.Person.Samples != 4 || refusalCode(di.Refused[0]) != Mismatch || who(r, eye(3)) != "" {
+		t.Errorf("the odd one of three eyes: %+v", di)
+	}
+}
+
+func TestAddingToAndReplacingEyes(t *testing.T) {
+	r := openRegistry(t, t.TempDir(), defaultModel())
+	first, second := drawn(r.recognizer.Version(), 1, 9), drawn(r.recognizer.Version(), 2, 1)
+	first[0].Side, second[0].Side = "left", "left"
+	enrolOne(t, r, Enrolment{Name: "Ada", Probes: first[:2]})
+	if again := enrolOne(t, r, Enrolment{Name: "Ada", Probes: first[:2]}); again.Person.Revision != 1 {
+		t.Errorf("the same images changed the record: %+v", again)
+	}
+	if more := enrolOne(t, r, Enrolment{Name: "Ada", Probes: first[2:]}).Person; more.Eyes != 1 || more.Samples != keptSamples {
+		t.Errorf("more images of one eye: %+v", more)
+	}
+	if other := enrolOne(t, r, Enrolment{Name: "Ada", Probes: second}); refusalCode(other.Refused[0]) != Mismatch {
+		t.Errorf("a second left eye: %+v", other)
+	}
+	enrolOne(t, r, Enrolment{Name: "Bo", Probes: drawn(r.recognizer.Version(), 3, 1)})
+	enrolOne(t, r, Enrolment{Name: "Ada", Probes: drawn(r.recognizer.Version(), 3, 1), Replace: true})
+	if who(r, first[:1]) != "Ada" {
+		t.Error("a refused replacement lost the old eye")
+	}
+	enrolOne(t, r, Enrolment{Name: "Ada", Probes: second, Replace: true})
+	if who(r, first[:1]) != "" || who(r, second) != "Ada" {
+		t.Error("the eye was not replaced")
+	}
+}
+
+func TestOneEyeEnrolledTwiceElsewhereAdmitsNeither(t *testing.T) {
+	r := openRegistry(t, t.TempDir(), defaultModel())
+	eye := drawn(r.recognizer.Version(), 1, 1)
+	for i := range 2 {
+		copied := &store.Record{Person: store.Person{ID: fmt.Sprintf("%032x", i+1), Name: fmt.Sprint(i)}, Eyes: []store.Eye{{Reference: eye[0].Template}}}
+		ok(t, must(r.Apply("test", copied))[0])
+	}
+	if m := must(r.Identify(match.Policy{}, eye...)); m.Match || !m.Ambiguous || m.Person.ID != "" {
+		t.Errorf("got %+v", m)
+	}
+}
