@@ -78,9 +78,10 @@ func fellows(first, second eye.Eye) bool {
 
 // refine turns rough circles into exact boundaries and a mask.
 func (s *Segmenter) refine(img *image.Gray, e *eye.Eye) {
-	e.Pupil = s.exactPupil(img, e.Pupil.Circle)
+	e.Pupil = s.exactPupil(img, e.Pupil.Circle, wideOpen(e.Limbus.Circle))
 	coarse := look(img, e.Limbus.Circle, lidCells, irisMargin).logarithm()
 	open := findLids(coarse, e)
+	e.Pupil = s.exactPupil(img, e.Pupil.Circle, open)
 	e.Limbus = s.exactLimbus(coarse, e, open)
 	e.Visible, e.Window = visible(img, e, open)
 }

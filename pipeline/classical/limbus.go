@@ -6,7 +6,6 @@ import (
 
 	"limbus/pipeline/eye"
 	"limbus/pipeline/localize"
-	"limbus/pipeline/plane"
 )
 
 // The lids seldom hide the limbus at its sides, from a little above the horizontal to well below.
@@ -44,7 +43,7 @@ func (s *Segmenter) roughLimbus(img *image.Gray, pupil eye.Circle) (limbus eye.C
 }
 
 // limbusScore says from 0 to 1 how steadily a logarithmic view brightens across
-// both sides of c, and how well c is centred on the pupil.
+// both sides of c, and how well its place and size suit the pupil.
 func limbusScore(v view, c, pupil eye.Circle) float64 {
 	const gap, halfScore = 1.5, 0.04
 	var side [2]float64
@@ -56,8 +55,9 @@ func limbusScore(v view, c, pupil eye.Circle) float64 {
 		side[i] = (quantile(rises, 0.25) + quantile(rises, 0.5)) / 2
 	}
 	contrast := max(0.7*min(side[0], side[1])+0.3*max(side[0], side[1]), 0)
-	offCentre := distance(c, pupil) / c.R
-	return contrast / (contrast + halfScore) * (1 - 0.5*ramp(offCentre, 0.08, 0.25)) * (1 - 0.7*ramp(pupil.R/c.R, 0.65, maxDilation))
+	offCentre, dilation := distance(c, pupil)/c.R, pupil.R/c.R
+	unusual := 0.7*ramp(dilation, 0.65, maxDilation) + 0.4*ramp(dilation, 0.3, minDilation)
+	return contrast / (contrast + halfScore) * (1 - 0.5*ramp(offCentre, 0.08, 0.25)) * (1 - unusual)
 }
 
 // irisScore says from 0 to 1 whether every ring between two circles is brighter
@@ -75,19 +75,11 @@ func irisScore(img *image.Gray, pupil, limbus eye.Circle) float64 {
 
 // exactLimbus localizes the limbus again on all of it that the lids leave open.
 func (s *Segmenter) exactLimbus(v view, e *eye.Eye, open lids) eye.Boundary {
-	const clearance, reach, limit = 2, 3, 0.08
-	weight := plane.New(v.W, v.H)
-	for j := range v.H {
-		for i := range v.W {
-			weight.Pix[j*v.W+i] = float32(ramp(open.depth(v.position(i, j))/v.window.Step, clearance, 2*clearance))
-		}
-	}
+	const reach, limit = 3, 0.08
+	weight := open.weight(v)
 	v = v.with(blurred(closed(opened(v.Plane, 1, 1), 1, 0), 2, 2))
 	at := v.toCells(e.Limbus.Circle)
 	c, _ := s.find(v.Plane, localize.Search{X: at.X, Y: at.Y, Reach: 3, MinR: at.R - 3, MaxR: at.R + 3, Weight: weight, Limit: limit})
-	points := edgePoints(v, c, fineRays, reach, limit/2)
-	for i := range points {
-		points[i].weight *= v.with(weight).ray(c, points[i].direction, c.R)
-	}
-	return v.boundary(fitOval(c, points, stiffness{centre: 0.02, oval: 0.3}, 1.5))
+	points := edgePoints(v, weight, c, reach, limit/2)
+	return fitOval(c, points, stiffness{centre: 0.02, oval: 0.15}, 1.5).InImage(v.window)
 }

@@ -14,31 +14,31 @@ const maskCells = 80
 // visible returns the mask of the open eye: between the lids, inside the frame,
 // and neither much darker (lashes) nor much brighter (glints) than the iris.
 func visible(img *image.Gray, e *eye.Eye, open lids) (*plane.Plane, plane.Window) {
-	const darkSpreads, brightSpreads, lashSpreads = 3.5, 4.5, 2.5
+	const darkSpreads, brightSpreads = 3.5, 5.5
 	v := look(img, e.Limbus.Circle, maskCells, 1.1).logarithm()
 	tone := measureTone(v, e, open)
-	lashless, glintless := closed(v.Plane, 2, 0), opened(v.Plane, 3, 3)
+	peaks, glintless := sweep(v.Plane, 1, 1, brighter), opened(v.Plane, 5, 5)
 	mask := plane.New(v.W, v.H)
 	for j := range v.H {
 		for i := range v.W {
-			x, y := v.position(i, j)
+			x, y := v.window.ToImage(float64(i), float64(j))
 			depth := open.depth(x, y)
 			if depth < 0 || !image.Pt(int(math.Round(x)), int(math.Round(y))).In(img.Rect) {
 				continue
 			}
 			at := j*v.W + i
 			if across := acrossIris(e, x, y); across > 0.06 && across < 1 {
-				value, usual := float64(v.Pix[at]), tone.level(across)
-				lash := y < e.Pupil.Y && float64(lashless.Pix[at])-value > lashSpreads*tone.spread
-				glint := value > usual && value-float64(glintless.Pix[at]) > brightSpreads*tone.spread
-				if lash || glint || value < usual-darkSpreads*tone.spread {
+				usual := tone.level(across)
+				lash := usual-float64(v.Pix[at]) > darkSpreads*tone.spread
+				glint := float64(peaks.Pix[at])-max(usual, float64(glintless.Pix[at])) > brightSpreads*tone.spread
+				if lash || glint {
 					continue
 				}
 			}
 			mask.Pix[at] = 1
 		}
 	}
-	return sweep(mask, 1, 1, darker), v.window
+	return mask, v.window
 }
 
 // acrossIris returns about 0 on the pupil's edge and 1 on the limbus.
@@ -50,8 +50,8 @@ func acrossIris(e *eye.Eye, x, y float64) float64 {
 // beyond returns how far a point lies outside b.
 func beyond(b eye.Boundary, x, y float64) float64 {
 	dx, dy := x-b.X, y-b.Y
-	square := dx*dx + dy*dy + 1e-9
-	return math.Sqrt(square) - b.R - (b.Cos2*(dx*dx-dy*dy)+b.Sin2*2*dx*dy)/square
+	r := math.Sqrt(dx*dx+dy*dy) + 1e-9
+	return r - b.Radius(dx/r, dy/r)
 }
 
 const toneRings = 12
@@ -76,8 +76,7 @@ func measureTone(v view, e *eye.Eye, open lids) (t tone) {
 		for k := range rings {
 			across := (float64(k) + 0.5) / toneRings
 			if x, y := px+across*(lx-px), py+across*(ly-py); open.depth(x, y) > 0 {
-				c := v.toCells(eye.Circle{X: x, Y: y})
-				rings[k] = append(rings[k], v.At(c.X, c.Y))
+				rings[k] = append(rings[k], v.At(v.window.ToCell(x, y)))
 			}
 		}
 	}

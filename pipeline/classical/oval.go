@@ -4,6 +4,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"limbus/pipeline/eye"
+	"limbus/pipeline/plane"
 )
 
 // An edgePoint is where a ray from a circle's centre meets a rising edge.
@@ -14,11 +15,11 @@ type edgePoint struct {
 }
 
 // edgePoints finds the steepest rise within reach of c along each ray. A rise
-// over two cells of full or more gets the weight 1.
-func edgePoints(v view, c eye.Circle, rays []direction, reach int, full float64) (points []edgePoint) {
+// over two cells of full or more gets the weight of its cell.
+func edgePoints(v view, weight *plane.Plane, c eye.Circle, reach int, full float64) (points []edgePoint) {
 	profile := make([]float64, 2*reach+5)
 	rise := func(k int) float64 { return profile[k+1] - profile[k-1] }
-	for _, d := range rays {
+	for _, d := range fineRays {
 		for k := range profile {
 			profile[k] = v.ray(c, d, c.R+float64(k-reach-2))
 		}
@@ -31,7 +32,7 @@ func edgePoints(v view, c eye.Circle, rays []direction, reach int, full float64)
 		before, top, after := rise(peak-1), rise(peak), rise(peak+1)
 		if top > max(before, 0) && top >= after {
 			offset := float64(peak-reach-2) + (after-before)/(2*(2*top-before-after))
-			points = append(points, edgePoint{d, offset, min(top/full, 1)})
+			points = append(points, edgePoint{d, offset, min(top/full, 1) * v.with(weight).ray(c, d, c.R+offset)})
 		}
 	}
 	return points
@@ -67,9 +68,4 @@ func fitOval(c eye.Circle, points []edgePoint, stiff stiffness, tolerance float6
 	}
 	f := fit.RawVector().Data
 	return eye.Boundary{Circle: eye.Circle{R: c.R + f[0], X: c.X + f[1], Y: c.Y + f[2]}, Cos2: f[3], Sin2: f[4]}
-}
-
-// boundary converts b from cells to image coordinates.
-func (v view) boundary(b eye.Boundary) eye.Boundary {
-	return eye.Boundary{Circle: v.toImage(b.Circle), Cos2: b.Cos2 * v.window.Step, Sin2: b.Sin2 * v.window.Step}
 }

@@ -54,18 +54,19 @@ func pupilScore(v, glintless view, c eye.Circle) float64 {
 }
 
 // exactPupil localizes the pupil at a finer scale and fits its oval to the edge.
-func (s *Segmenter) exactPupil(img *image.Gray, rough eye.Circle) eye.Boundary {
+func (s *Segmenter) exactPupil(img *image.Gray, rough eye.Circle, open lids) eye.Boundary {
 	const cells, reach = 28, 4
 	v := look(img, rough, cells, 1.5)
 	v = v.with(blurred(v.Plane, 1, 1))
 	at := v.toCells(rough)
 	dark := min(v.ring(at, 0.6*cells, 0.3), v.ring(at, 0.85*cells, 0.3))
 	contrast := max(v.ring(at, 1.25*cells, 0.5)-dark, 1)
-	// Nothing brighter than the iris says where the pupil ends.
+	// Capping the view below the iris's grey silences glints and lashes seen against the iris.
 	for i, grey := range v.Pix {
-		v.Pix[i] = min(grey, float32(dark+contrast))
+		v.Pix[i] = min(grey, float32(dark+0.7*contrast))
 	}
-	c, _ := s.find(v.Plane, localize.Search{X: at.X, Y: at.Y, Reach: 6, MinR: cells - 6, MaxR: cells + 4})
-	points := edgePoints(v, c, fineRays, reach, contrast/4)
-	return v.boundary(fitOval(c, points, stiffness{centre: 0.001, oval: 0.02}, 1.2))
+	weight := open.weight(v)
+	c, _ := s.find(v.Plane, localize.Search{X: at.X, Y: at.Y, Reach: 6, MinR: cells - 6, MaxR: cells + 4, Weight: weight})
+	points := edgePoints(v, weight, c, reach, contrast/4)
+	return fitOval(c, points, stiffness{centre: 0.001, oval: 0.06}, 1.2).InImage(v.window)
 }

@@ -18,24 +18,18 @@ type view struct {
 // look returns a square view about c, in which c has a radius of cells and
 // which extends to margin times that radius.
 func look(img *image.Gray, c eye.Circle, cells, margin float64) view {
-	step, half := c.R/cells, math.Ceil(cells*margin)
-	w := plane.Window{X: c.X - half*step, Y: c.Y - half*step, Step: step}
-	return view{plane.Sample(img, w, 2*int(half)+1, 2*int(half)+1), w}
+	side := 2*int(math.Ceil(cells*margin)) + 1
+	w := plane.Around(c.X, c.Y, c.R/cells, side)
+	return view{plane.Sample(img, w, side, side), w}
 }
 
 func (v view) toCells(c eye.Circle) eye.Circle {
-	w := v.window
-	return eye.Circle{X: (c.X - w.X) / w.Step, Y: (c.Y - w.Y) / w.Step, R: c.R / w.Step}
+	x, y := v.window.ToCell(c.X, c.Y)
+	return eye.Circle{X: x, Y: y, R: c.R / v.window.Step}
 }
 
 func (v view) toImage(c eye.Circle) eye.Circle {
-	w := v.window
-	return eye.Circle{X: w.X + c.X*w.Step, Y: w.Y + c.Y*w.Step, R: c.R * w.Step}
-}
-
-// position returns the image coordinates of a cell.
-func (v view) position(i, j int) (x, y float64) {
-	return v.window.X + float64(i)*v.window.Step, v.window.Y + float64(j)*v.window.Step
+	return eye.Boundary{Circle: c}.InImage(v.window).Circle
 }
 
 // with returns a view of p, which lies where v does.

@@ -7,11 +7,13 @@ import (
 	"limbus/pipeline/template"
 )
 
+// The rings share this part of the iris, from 0 at the pupil to 1 at the limbus.
+const innermost, outermost = 0.02, 0.88
+
 // A family is a set of like wavelets on evenly spaced rings. Lengths are in
 // cells of the texture.
 type family struct {
 	rings         int
-	inner, outer  float64 // the part of the iris that the rings share, from 0 at the pupil to 1
 	wavelength    float64 // along the angle
 	radialTurns   float64 // cycles a row, which tilts the wave
 	width, height float64 // standard deviations of the envelope
@@ -19,8 +21,9 @@ type family struct {
 
 // families has 32 rings in all: two bits each fill a column of the code.
 var families = []family{
-	{rings: 18, inner: 0.02, outer: 0.9, wavelength: 10, width: 3.5, height: 0.9},
-	{rings: 14, inner: 0.02, outer: 0.9, wavelength: 22, width: 7, height: 0.9},
+	{rings: 12, wavelength: 9, width: 1.9, height: 0.9},
+	{rings: 10, wavelength: 14, radialTurns: 0.18, width: 2.7, height: 1.2},
+	{rings: 10, wavelength: 14, radialTurns: -0.18, width: 2.7, height: 1.2},
 }
 
 var bank = newBank(families)
@@ -28,7 +31,7 @@ var bank = newBank(families)
 func newBank(families []family) (bank []wavelet) {
 	for _, f := range families {
 		for n := range f.rings {
-			across := f.inner + (f.outer-f.inner)*(float64(n)+0.5)/float64(f.rings)
+			across := innermost + (outermost-innermost)*(float64(n)+0.5)/float64(f.rings)
 			centre := across*rows - 0.5
 			w := wavelet{
 				radial:  newKernel(centre, f.height, f.radialTurns, 0, rows-1),
