@@ -33,14 +33,18 @@ func best(all []candidate, n int) (kept []candidate) {
 // blobs returns the places most evenly darker than their surroundings, over
 // all the sizes that a pupil can have.
 func blobs(img *image.Gray) []candidate {
-	const step, perLevel, inAll = 4, 4, 8
+	const step, lastStep, perLevel, inAll = 4, 32, 4, 8
 	w := plane.Window{X: (step - 1) / 2.0, Y: (step - 1) / 2.0, Step: step}
 	level := view{plane.Sample(img, w, img.Rect.Dx()/step, img.Rect.Dy()/step), w}
 	var all []candidate
-	for ; level.window.Step <= 32 && min(level.W, level.H) >= 4; level = level.halved() {
+	for ; level.window.Step <= lastStep && min(level.W, level.H) >= 4; level = level.halved() {
 		level = level.with(opened(level.Plane, 1, 1))
 		logs := level.logarithm()
-		all = append(all, best(append(darkSpots(logs, 3), darkSpots(logs, 4.3)...), perLevel)...)
+		spots := append(darkSpots(logs, 3), darkSpots(logs, 4.3)...)
+		if level.window.Step == lastStep {
+			spots = append(spots, darkSpots(logs, 5.5)...)
+		}
+		all = append(all, best(spots, perLevel)...)
 	}
 	return best(all, inAll)
 }

@@ -40,50 +40,68 @@ func (s *Segmenter) Segment(img *image.Gray) ([]eye.Eye, error) {
 	if min(img.Rect.Dx(), img.Rect.Dy()) < minIris {
 		return nil, nil
 	}
-	var found []eye.Eye
-	for _, p := range s.pupils(img) {
-		limbus, clarity := s.roughLimbus(img, p.Circle)
-		found = append(found, eye.Eye{
-			Pupil: eye.Boundary{Circle: p.Circle}, Limbus: eye.Boundary{Circle: limbus},
-			Confidence: p.score * math.Sqrt(clarity) * irisScore(img, p.Circle, limbus),
-		})
+	var found []outline
+	least := minConfidence
+	for _, e := range s.roughEyes(img) {
+		// A closer look only lowers confidence, so the rest cannot win.
+		if e.Confidence < least {
+			break
+		}
+		if o := s.refine(img, e); o.Confidence >= least {
+			found, least = append(found, o), max(least, secondEye*o.Confidence)
+		}
 	}
-	eyes := choose(found)
-	for i := range eyes {
-		s.refine(img, &eyes[i])
+	slices.SortStableFunc(found, func(a, b outline) int { return cmp.Compare(b.Confidence, a.Confidence) })
+	var eyes []eye.Eye
+	for _, o := range found {
+		if len(eyes) == 0 || (len(eyes) < maxEyes && fellows(eyes[0], o.Eye)) {
+			o.Visible, o.Window = visible(img, &o.Eye, o.open)
+			eyes = append(eyes, o.Eye)
+		}
 	}
 	return eyes, nil
 }
 
-// choose returns the most confident eye and, if one is nearly as good, of the
-// same size and elsewhere in the frame, its fellow.
-func choose(found []eye.Eye) (eyes []eye.Eye) {
-	slices.SortStableFunc(found, func(a, b eye.Eye) int { return cmp.Compare(b.Confidence, a.Confidence) })
-	for _, e := range found {
-		if e.Confidence < minConfidence || len(eyes) == maxEyes {
-			break
-		}
-		if len(eyes) == 0 || fellows(eyes[0], e) {
-			eyes = append(eyes, e)
-		}
+// roughEyes returns the likely pupils, each with a circular limbus, best first.
+func (s *Segmenter) roughEyes(img *image.Gray) (eyes []eye.Eye) {
+	for _, p := range s.pupils(img) {
+		limbus, clarity := s.roughLimbus(img, p.Circle)
+		eyes = append(eyes, eye.Eye{
+			Pupil: eye.Boundary{Circle: p.Circle}, Limbus: eye.Boundary{Circle: limbus},
+			Confidence: p.score * math.Sqrt(clarity) * irisScore(img, p.Circle, limbus),
+		})
 	}
+	slices.SortStableFunc(eyes, func(a, b eye.Eye) int { return cmp.Compare(b.Confidence, a.Confidence) })
 	return eyes
 }
 
+// An outline is an eye with its lids but no mask yet.
+type outline struct {
+	eye.Eye
+	open lids
+}
+
+// refine finds the lids and the exact boundaries of a rough eye. It lowers the
+// confidence of one whose pupil is ragged or does not lie inside its limbus.
+func (s *Segmenter) refine(img *image.Gray, e eye.Eye) outline {
+	e.Pupil, _ = s.exactPupil(img, e.Pupil.Circle, wideOpen(e.Limbus.Circle))
+	v := look(img, e.Limbus.Circle, lidCells, irisMargin).logarithm()
+	open := findLids(v, &e)
+	var support float64
+	e.Pupil, support = s.exactPupil(img, e.Pupil.Circle, open)
+	e.Limbus = s.exactLimbus(v, &e, open)
+	e.Confidence *= ramp(support, 0.28, 0.52)
+	if distance(e.Pupil.Circle, e.Limbus.Circle)+e.Pupil.R > 0.92*e.Limbus.R {
+		e.Confidence = 0
+	}
+	return outline{e, open}
+}
+
+// fellows reports whether second is nearly as good as first, of its size and elsewhere in the frame.
 func fellows(first, second eye.Eye) bool {
 	a, b := first.Limbus.Circle, second.Limbus.Circle
 	return second.Confidence >= secondEye*first.Confidence &&
 		distance(a, b) > 1.5*(a.R+b.R) && math.Abs(math.Log(a.R/b.R)) < 0.3
-}
-
-// refine turns rough circles into exact boundaries and a mask.
-func (s *Segmenter) refine(img *image.Gray, e *eye.Eye) {
-	e.Pupil = s.exactPupil(img, e.Pupil.Circle, wideOpen(e.Limbus.Circle))
-	coarse := look(img, e.Limbus.Circle, lidCells, irisMargin).logarithm()
-	open := findLids(coarse, e)
-	e.Pupil = s.exactPupil(img, e.Pupil.Circle, open)
-	e.Limbus = s.exactLimbus(coarse, e, open)
-	e.Visible, e.Window = visible(img, e, open)
 }
 
 func distance(a, b eye.Circle) float64 { return math.Hypot(a.X-b.X, a.Y-b.Y) }

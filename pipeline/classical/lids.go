@@ -109,11 +109,12 @@ func bestParabola(slopes *plane.Plane, limbus eye.Circle, top, bottom, inward fl
 }
 
 // lidEvidence weighs the mean downward brightening along a curve. An upper lid
-// can show as either edge of its dark lash line. A lower lid is nearly always
-// brighter than the iris, and seldom comes near its centre.
+// can show as either edge of its dark lash line, and its crease, higher up, must
+// not win. A lower lid is nearly always brighter than the iris, and seldom
+// comes near its centre.
 func lidEvidence(curve parabola, brightening float64) float64 {
 	if curve.bend > 0 {
-		return max(brightening, -0.7*brightening)
+		return max(brightening, -0.7*brightening) * min(1.7+curve.level, 1)
 	}
 	if min(curve.at(-1), curve.at(1)) < -0.05 {
 		return 0

@@ -41,6 +41,7 @@ func (s *Segmenter) pupils(img *image.Gray) []candidate {
 // pupilScore says from 0 to 1 how well c parts an evenly dark inside from a
 // brighter outside, on logarithmic views.
 func pupilScore(v, glintless view, c eye.Circle) float64 {
+	// The outside is read twice, since a ring of glints is bright only nearby.
 	const gap, halfScore, slack = 1.5, 0.25, 0.2
 	var inside, rises []float64
 	for _, d := range coarseRays {
@@ -54,8 +55,9 @@ func pupilScore(v, glintless view, c eye.Circle) float64 {
 }
 
 // exactPupil localizes the pupil at a finer scale and fits its oval to the edge.
-func (s *Segmenter) exactPupil(img *image.Gray, rough eye.Circle, open lids) eye.Boundary {
-	const cells, reach = 28, 4
+// Support is the share of the oval that lies on a clear edge.
+func (s *Segmenter) exactPupil(img *image.Gray, rough eye.Circle, open lids) (pupil eye.Boundary, support float64) {
+	const cells, reach, tolerance = 28, 4, 1.2
 	v := look(img, rough, cells, 1.5)
 	v = v.with(blurred(v.Plane, 1, 1))
 	at := v.toCells(rough)
@@ -68,5 +70,10 @@ func (s *Segmenter) exactPupil(img *image.Gray, rough eye.Circle, open lids) eye
 	weight := open.weight(v)
 	c, _ := s.find(v.Plane, localize.Search{X: at.X, Y: at.Y, Reach: 6, MinR: cells - 6, MaxR: cells + 4, Weight: weight})
 	points := edgePoints(v, weight, c, reach, contrast/4)
-	return fitOval(c, points, stiffness{centre: 0.001, oval: 0.06}, 1.2).InImage(v.window)
+	pupil = fitOval(c, points, stiffness{centre: 0.001, oval: 0.06}, tolerance)
+	for _, p := range points {
+		miss := beyond(pupil, c.X+(c.R+p.offset)*p.cos, c.Y+(c.R+p.offset)*p.sin)
+		support += p.weight * ramp(math.Abs(miss), tolerance, tolerance/2) / float64(len(fineRays))
+	}
+	return pupil.InImage(v.window), support
 }
