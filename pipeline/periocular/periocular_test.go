@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -132,6 +133,32 @@ func TestRefusesWhatIsNotAModel(t *testing.T) {
 		if _, err := layoutOf(shape); err == nil {
 			t.Errorf("input %v was accepted", shape)
 		}
+	}
+}
+
+// The model takes three channels, last, in batches of any size, and gives a 12×12×12 map.
+func TestKerasModel(t *testing.T) {
+	onnx, err := os.ReadFile("testdata/keras.onnx")
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := open(t, onnx)
+	ramp := image.NewGray(image.Rect(0, 0, 48, 48))
+	for i := range ramp.Pix {
+		ramp.Pix[i] = uint8(i)
+	}
+	features, err := d.run(ramp)
+	var sum float64
+	for _, v := range features {
+		sum += float64(v)
+	}
+	const keras = 222.3658 // as keras_model.py prints
+	if err != nil || math.Abs(sum-keras) > 0.01 {
+		t.Errorf("the output sums to %v (%v), and in Keras to %v", sum, err, keras)
+	}
+	img, e := photograph(1, synth.DoorShot(1))
+	if descriptor := describe(t, d, img, e); len(descriptor) != MaxLength || slices.Max(descriptor) == 0 {
+		t.Errorf("%d bytes, of which the highest is %d", len(descriptor), slices.Max(descriptor))
 	}
 }
 
