@@ -95,7 +95,7 @@ def distances(templates: list[Any], matcher: Any) -> Floats:
     best = np.ones((len(templates), len(templates)), dtype=np.float32)
     for shift in range(-settings.rotation_shift, settings.rotation_shift + 1):
         compared = 2 * products(masks, shift)  # open-iris counts each half twice
-        differ = compared / 2 - products(signs, shift)
+        differ = compared / np.float32(2) - products(signs, shift)
         total = compared.sum(axis=0)
         by_halves = (normalised(differ, compared) * compared).sum(axis=0) / np.maximum(total, 1)
         distance = (normalised(differ.sum(axis=0), total) + by_halves) / 2

@@ -16,5 +16,6 @@ func recognitionFlags(cmd *cobra.Command) *pipeline.Options {
 	choice(&o.Method, "method", "iris recognition by `name`: cnn or gabor", "cnn", "gabor")
 	choice(&o.Localizer, "localizer", "circle finder by `name`: daugman or hough", "daugman", "hough")
 	cmd.Flags().StringVar(&o.PeriocularModel, "periocular-model", "", "ONNX `file` to use in place of the embedded periocular model")
+	cmd.Flags().StringVar(&o.Models, "models", "", "`folder` of retrained models to use in place of the embedded ones")
 	return &o
 }
