@@ -21,7 +21,7 @@ func (s *Store) Keys() Keys {
 // NewRecoveryKey makes the key that opens this store on another machine, and its backups from now on. The store does not
 // keep it. It replaces any earlier one, which still opens the backups made in its time.
 func (s *Store) NewRecoveryKey(actor string) (string, error) {
-	identity, err := age.GenerateX25519Identity()
+	identity, err := age.GenerateHybridIdentity()
 	if err != nil {
 		return "", err
 	}

@@ -52,7 +52,7 @@ func wrapMaster(master key, machine Machine, recipient string) (masterFile, erro
 }
 
 func (m masterFile) encryptForRecovery(w io.Writer) (io.WriteCloser, error) {
-	recipient, err := age.ParseX25519Recipient(m.Recipient)
+	recipient, err := age.ParseHybridRecipient(m.Recipient)
 	if err != nil {
 		return nil, err
 	}
@@ -61,9 +61,9 @@ func (m masterFile) encryptForRecovery(w io.Writer) (io.WriteCloser, error) {
 
 // decryptWithRecovery accepts the key as people copy it: in either letter case, broken by spaces or lines.
 func decryptWithRecovery(r io.Reader, recoveryKey string) (io.Reader, error) {
-	identity, err := age.ParseX25519Identity(strings.ToUpper(strings.Join(strings.Fields(recoveryKey), "")))
+	identity, err := age.ParseHybridIdentity(strings.ToUpper(strings.Join(strings.Fields(recoveryKey), "")))
 	if err != nil {
-		return nil, fmt.Errorf("%w recovery key: it is mistyped; it starts with AGE-SECRET-KEY-1 and has 74 characters", ErrInvalid)
+		return nil, fmt.Errorf("%w recovery key: it is mistyped; it starts with AGE-SECRET-KEY-PQ-1 and has 77 characters", ErrInvalid)
 	}
 	plain, err := age.Decrypt(r, identity)
 	if _, wrong := errors.AsType[*age.NoIdentityMatchError](err); wrong {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"io"
+	"slices"
 )
 
 // bbolt trusts its file: a damaged page can make it fault, loop for ever, or overwrite live data. So the page tree is
@@ -72,7 +73,7 @@ func readPage(file io.ReaderAt, id, pages uint64, scratch page) (page, error) {
 		}
 		return nil
 	}
-	p := append(scratch[:0], make(page, pageSize)...)
+	p := slices.Grow(scratch[:0], pageSize)[:pageSize]
 	if err := read(p, id); err != nil {
 		return nil, err
 	}

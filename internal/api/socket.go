@@ -88,7 +88,6 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler) err
 	if server.Shutdown(grace) != nil {
 		_ = server.Close() // cuts off the clients that remain
 	}
-	<-failed
 	return nil
 }
 
