@@ -22,7 +22,7 @@ const metaBucket = "meta"
 type database struct {
 	dir     folder
 	name    string
-	buckets []string
+	buckets []string // those whose every page is checked before a write
 
 	mu       sync.RWMutex // held for writing only to replace bolt
 	bolt     *bolt.DB     // nil when closed, or when reopening failed
@@ -58,7 +58,7 @@ func createDatabase(dir folder, name string, buckets []string) (*database, error
 
 func (d *database) finish() error { return errors.Join(d.bolt.Sync(), d.close()) }
 
-// openDatabase opens a file after checking the pages of the given buckets. The rest is checked before the first write.
+// openDatabase opens a file for reading, after checking every page of the checked buckets and the branches of the rest.
 func openDatabase(dir folder, name string, buckets, checked []string) (*database, error) {
 	d := &database{dir: dir, name: name, buckets: buckets}
 	if err := d.checkPages(checked); err != nil {
@@ -182,8 +182,19 @@ func (d *database) update(fn func(*bolt.Tx) error) error {
 	return err
 }
 
+func (d *database) size() (bytes int64) {
+	_ = d.view(func(tx *bolt.Tx) error { // a file that cannot be read needs no room
+		bytes = tx.Size()
+		return nil
+	})
+	return bytes
+}
+
 // copyTo writes a consistent copy of the database as the staged version of another file.
 func (d *database) copyTo(name string) error {
+	if err := d.dir.room(d.size()); err != nil {
+		return err
+	}
 	return d.dir.write(name+staged, func(w io.Writer) error {
 		return d.view(func(tx *bolt.Tx) error {
 			_, err := tx.WriteTo(w)

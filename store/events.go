@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
@@ -37,7 +39,7 @@ func (s *Store) dated(events []Event) ([]Event, error) {
 		if events[i].Time.IsZero() {
 			events[i].Time = s.now()
 		}
-		events[i].Seq = 1 << 63 // the longest
+		events[i].Seq = lastSeq // the longest
 		if _, err := newEntry(nil, events[i]); err != nil {
 			return nil, err
 		}
@@ -72,7 +74,7 @@ func (s *Store) append(change uint64, events []Event) (numbered []Event, err err
 		}
 		// Dropping a little more than needed spares the next appends from rewriting the oldest pages too.
 		target := s.options.JournalBytes - min(s.options.JournalBytes/16, 64<<10)
-		_, err := j.drop(tx, h, func(entry) bool { return h.Bytes > target && h.Count > len(numbered) })
+		_, err := j.drop(tx, h, func(uint64) bool { return h.Bytes > target && h.Count > len(numbered) })
 		return err
 	})
 	if err != nil {
@@ -142,6 +144,26 @@ func (s *Store) Events(q Query) (events []Event, err error) {
 	return events, err
 }
 
+// EachEvent visits every event that the query selects, a page at a time. A Limit of 0 means no limit.
+func (s *Store) EachEvent(q Query, fn func(Event) error) error {
+	for left := cmp.Or(q.Limit, math.MaxInt); left > 0; {
+		q.Limit = min(left, MaxPage)
+		page, err := s.Events(q)
+		for i := 0; i < len(page) && err == nil; i++ {
+			err = fn(page[i])
+		}
+		if err != nil || len(page) < q.Limit {
+			return err
+		}
+		if left -= len(page); q.Newest {
+			q.Before = page[len(page)-1].Seq
+		} else {
+			q.After = page[len(page)-1].Seq
+		}
+	}
+	return nil
+}
+
 // EventsAfter returns, oldest first, up to limit events that follow the given sequence number.
 func (s *Store) EventsAfter(seq uint64, limit int) ([]Event, error) {
 	return s.Events(Query{After: seq, Limit: limit})
@@ -158,7 +180,7 @@ func (s *Store) LastSeq() (seq uint64, err error) {
 }
 
 // VerifyJournal checks every event and the whole hash chain. It only reports: Check also repairs.
-func (s *Store) VerifyJournal() (Chain, error) { return s.journal.Load().verify(1 << 62) }
+func (s *Store) VerifyJournal() (Chain, error) { return s.journal.Load().verify(math.MaxInt) }
 
 func (j *journal) cursorPlace(name string) place {
 	hidden := j.key.derive("cursor " + name)

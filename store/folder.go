@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -95,6 +96,22 @@ func (f folder) mkdir(name string) error {
 		return err
 	}
 	return f.adopt(name)
+}
+
+// room fails if the disk is read-only, or if writing so many bytes would leave the journal no space.
+func (f folder) room(bytes int64) error {
+	const spare = 256 << 10
+	var disk unix.Statfs_t
+	if err := cmp.Or(unix.Access(string(f), unix.W_OK), unix.Statfs(string(f), &disk)); err != nil {
+		return err
+	}
+	if os.Geteuid() == 0 {
+		disk.Bavail = disk.Bfree
+	}
+	if disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < uint64(bytes+spare) {
+		return fmt.Errorf("%w: %d MB more are needed", unix.ENOSPC, (bytes+spare)>>20+1)
+	}
+	return nil
 }
 
 // write makes a new file and flushes it. On failure it leaves none.

@@ -14,10 +14,13 @@ import (
 const (
 	eventsBucket  = "events"
 	cursorsBucket = "cursors"
+
+	lastSeq = 1 << 63 // past every event
 )
 
 var (
 	journalBuckets = []string{metaBucket, eventsBucket, cursorsBucket}
+	smallBuckets   = []string{metaBucket, cursorsBucket}
 	headPlace      = place{metaBucket, "head"}
 )
 
@@ -60,13 +63,15 @@ func (e entry) index() []byte {
 	return e[entryHeader:][:binary.BigEndian.Uint32(e[entryHeader-4:])]
 }
 
+func (e entry) body() []byte { return e[entryHeader+len(e.index()):] }
+
 func (e entry) hash() []byte {
 	sum := sha256.Sum256(e)
 	return sum[:]
 }
 
 func (e entry) event() (event Event, err error) {
-	err = json.Unmarshal(e[entryHeader+len(e.index()):], &event)
+	err = json.Unmarshal(e.body(), &event)
 	return event, err
 }
 
@@ -95,9 +100,9 @@ func stageJournal(dir folder, master key) (*journal, error) {
 	return j, nil
 }
 
-// openJournal checks the file's structure and its newest events. Reading a full journal would delay the start by seconds.
+// openJournal checks the file's branches and its newest events. Reading a full journal would delay the start by seconds.
 func openJournal(dir folder, master key) (*journal, error) {
-	db, err := openDatabase(dir, journalFile, journalBuckets, journalBuckets)
+	db, err := openDatabase(dir, journalFile, smallBuckets, smallBuckets)
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +111,10 @@ func openJournal(dir folder, master key) (*journal, error) {
 		return nil, errors.Join(err, db.close())
 	}
 	return j, nil
+}
+
+func (j *journal) entry(k, sealed, scratch []byte) (entry, error) {
+	return j.key.open(place{eventsBucket, string(k[:min(len(k), 9)])}, sealed, scratch) // a damaged key can be very long
 }
 
 func (j *journal) head(tx *bolt.Tx) (h head, err error) {
@@ -161,15 +170,14 @@ func (j *journal) relink(tx *bolt.Tx, h *head, seq uint64, plain entry) error {
 }
 
 // drop deletes the oldest events for as long as expired says so, and returns how many.
-func (j *journal) drop(tx *bolt.Tx, h *head, expired func(entry) bool) (int, error) {
+func (j *journal) drop(tx *bolt.Tx, h *head, expired func(seq uint64) bool) (int, error) {
 	var keys []string
 	cursor := tx.Bucket([]byte(eventsBucket)).Cursor()
 	for k, sealed := cursor.First(); k != nil && len(keys) < MaxPage; k, sealed = cursor.Next() {
-		plain, err := j.key.open(place{eventsBucket, string(k)}, sealed, nil)
-		if err != nil {
+		if _, err := j.entry(k, sealed, nil); err != nil {
 			return 0, err
 		}
-		if !expired(plain) {
+		if !expired(binary.BigEndian.Uint64(k)) {
 			break
 		}
 		keys, h.Count, h.Bytes = append(keys, string(k)), h.Count-1, h.Bytes-int64(len(sealed))
@@ -203,7 +211,7 @@ func (j *journal) walk(after, before uint64, newest bool, fn func(seq uint64, e 
 				}
 			}
 			for n := 1; k != nil; k, sealed = step() {
-				if plain, err = j.key.open(place{eventsBucket, string(k)}, sealed, plain); err != nil {
+				if plain, err = j.entry(k, sealed, plain); err != nil {
 					return err
 				}
 				j.db.touched(tx, len(sealed))
@@ -237,8 +245,11 @@ func (j *journal) query(q Query) (events []Event, err error) {
 	if q.Limit <= 0 || q.Limit > MaxPage {
 		q.Limit = MaxPage
 	}
+	if q.After >= lastSeq {
+		return nil, nil
+	}
 	if q.Before == 0 {
-		q.Before = 1 << 63
+		q.Before = lastSeq
 	}
 	wanted := newFilter(q)
 	err = j.walk(q.After, q.Before, q.Newest, func(_ uint64, e entry) (bool, error) {

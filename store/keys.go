@@ -25,6 +25,9 @@ func (s *Store) NewRecoveryKey(actor string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := s.SetSetting(proofSetting(identity.Recipient().String()), backupProof(identity.String())); err != nil {
+		return "", err
+	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if err := s.rewrap(identity.Recipient().String(), Event{Type: TypeKeys, Reason: "new_recovery_key", Actor: actor}); err != nil {

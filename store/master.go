@@ -59,9 +59,11 @@ func (m masterFile) encryptForRecovery(w io.Writer) (io.WriteCloser, error) {
 	return age.Encrypt(w, recipient)
 }
 
-// decryptWithRecovery accepts the key as people copy it: in either letter case, broken by spaces or lines.
+// tidyKey accepts a recovery key as people copy it: in either letter case, broken by spaces or lines.
+func tidyKey(typed string) string { return strings.ToUpper(strings.Join(strings.Fields(typed), "")) }
+
 func decryptWithRecovery(r io.Reader, recoveryKey string) (io.Reader, error) {
-	identity, err := age.ParseHybridIdentity(strings.ToUpper(strings.Join(strings.Fields(recoveryKey), "")))
+	identity, err := age.ParseHybridIdentity(tidyKey(recoveryKey))
 	if err != nil {
 		return nil, fmt.Errorf("%w recovery key: it is mistyped; it starts with AGE-SECRET-KEY-PQ-1 and has 77 characters", ErrInvalid)
 	}

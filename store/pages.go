@@ -89,7 +89,8 @@ func damagedPage(id uint64, what string) error {
 	return fmt.Errorf("%w: page %d %s", ErrDamaged, id, what)
 }
 
-// checkPages verifies the structure of a bbolt file: of the buckets for which wanted is true, and of the free list.
+// checkPages verifies the structure of a bbolt file. Of a bucket that is not wanted whole it reads the branches, and only
+// the leaves at their ends: a bad leaf can make a read fail, but cannot make it loop.
 func checkPages(file io.ReaderAt, size int64, wanted func(bucket string) bool) error {
 	var newest []byte
 	for id := range uint64(2) {
@@ -123,6 +124,9 @@ type pageWalk struct {
 	used    []bool
 	wanted  func(bucket string) bool
 	scratch [maxDepth]page
+
+	skim      bool // whether this bucket's inner leaves are passed over
+	leafDepth int  // of its leaves, once one has been seen
 }
 
 func (w *pageWalk) claim(id uint64) error {
@@ -175,13 +179,19 @@ func (w *pageWalk) node(id uint64, depth int, top bool, first, limit []byte) err
 	if !ok {
 		return damagedPage(id, "has bad entries")
 	}
+	if p.kind() == leafPage && !top {
+		w.leafDepth = depth
+	}
 	for i, e := range list {
 		switch {
+		case p.kind() == branchPage && !top && w.skim && depth+1 == w.leafDepth && i+1 < len(list):
+			err = w.claim(e.child)
 		case p.kind() == branchPage && i+1 < len(list):
 			err = w.node(e.child, depth+1, top, e.key, list[i+1].key)
 		case p.kind() == branchPage:
 			err = w.node(e.child, depth+1, top, e.key, limit)
-		case top && w.wanted(string(e.key)):
+		case top:
+			w.skim, w.leafDepth = !w.wanted(string(e.key)), 0
 			err = w.bucket(id, e.value, depth+1)
 		}
 		if err != nil {

@@ -45,7 +45,7 @@ func readRoster(g *gallery, table *keyTable) (*roster, error) {
 	}
 	return r, g.db.view(func(tx *bolt.Tx) error {
 		err := g.db.scan(tx, settingsBucket, func(at place, sealed []byte) error {
-			var setting namedSetting
+			var setting NamedSetting
 			err := g.key.openJSON(at, sealed, &setting)
 			r.settings[setting.Name] = setting.Value
 			return err

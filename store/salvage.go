@@ -104,7 +104,7 @@ func (j *journal) entriesIn(p page, inline bool) map[uint64]entry {
 	for _, e := range list {
 		if e.bucket && inline && len(e.value) > headerSize {
 			maps.Copy(found, j.entriesIn(e.value[headerSize:], false))
-		} else if plain, err := j.key.open(place{eventsBucket, string(e.key)}, e.value, nil); err == nil {
+		} else if plain, err := j.entry(e.key, e.value, nil); err == nil {
 			found[binary.BigEndian.Uint64(e.key)] = plain
 		}
 	}

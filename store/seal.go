@@ -14,6 +14,9 @@ import (
 // sealOverhead is how much longer a value grows by sealing.
 const sealOverhead = chacha20poly1305.NonceSizeX + chacha20poly1305.Overhead
 
+// maxSealed is past any real value. A damaged page can claim gigabytes.
+const maxSealed = 16 << 20
+
 // A key seals values with XChaCha20-Poly1305, which is quick on boards that lack AES instructions.
 type key [32]byte
 
@@ -47,7 +50,7 @@ func (k key) seal(at place, plain []byte) []byte {
 
 // open returns the plain value, in the memory of scratch if it fits there.
 func (k key) open(at place, sealed, scratch []byte) ([]byte, error) {
-	if len(sealed) >= sealOverhead {
+	if len(sealed) >= sealOverhead && len(sealed) <= maxSealed {
 		nonce, box := sealed[:chacha20poly1305.NonceSizeX], sealed[chacha20poly1305.NonceSizeX:]
 		if plain, err := k.aead().Open(scratch[:0], nonce, box, at.bytes()); err == nil {
 			return plain, nil

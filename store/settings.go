@@ -13,7 +13,8 @@ const MaxSettingSize = 4 << 20
 // LocalPrefix starts the names of settings that belong to one terminal. They are left out of backups.
 const LocalPrefix = "local/"
 
-type namedSetting struct {
+// A NamedSetting is a setting as it is sealed, and as it is backed up.
+type NamedSetting struct {
 	Name  string          `json:"name"`
 	Value json.RawMessage `json:"value"`
 }
@@ -22,7 +23,7 @@ func (g *gallery) settingEdit(name string, value []byte) (e edit, err error) {
 	hidden := g.key.derive("setting " + name)
 	e.at = place{settingsBucket, string(hidden[:16])}
 	if value != nil {
-		e.sealed, err = g.key.sealJSON(e.at, namedSetting{name, value})
+		e.sealed, err = g.key.sealJSON(e.at, NamedSetting{name, value})
 	}
 	return e, err
 }

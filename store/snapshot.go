@@ -97,10 +97,13 @@ func (s *Store) snapshotCurrent() bool {
 
 // renewSnapshot copies the gallery, once that has been verified, if the snapshot is missing or behind.
 func (s *Store) renewSnapshot() error {
-	if s.snapshotCurrent() {
-		return nil
+	if err := s.mending(func() error { return nil }); err != nil || s.snapshotCurrent() {
+		return err
 	}
-	err := s.mending(func() error { return s.gallery.check(s.table) })
+	err := s.dir.room(s.gallery.db.size())
+	if err == nil {
+		err = s.mending(func() error { return s.gallery.check(s.table) })
+	}
 	if err == nil {
 		err = s.gallery.db.copyTo(snapshotFile)
 	}

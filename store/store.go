@@ -97,7 +97,7 @@ func (s *Store) open() error {
 	if err != nil {
 		return err
 	}
-	if err := s.load(master, wrapped); err != nil {
+	if err := s.load(master, wrapped, startBuckets); err != nil {
 		return err
 	}
 	if s.options.RecoveryKey != "" {
@@ -151,13 +151,13 @@ func (s *Store) commitKeys(master key, wrapped masterFile, slots []slot) error {
 }
 
 // load opens every file under the given key. It sets nothing aside until the gallery has shown that the key is right.
-func (s *Store) load(master key, wrapped masterFile) error {
+func (s *Store) load(master key, wrapped masterFile, buckets []string) error {
 	table, mended, err := readKeyTable(s.dir, master)
 	if err != nil {
 		return err
 	}
 	s.master, s.wrapped, s.table, s.codec = master, wrapped, table, codec{newTransform(master)}
-	if err := s.loadGallery(startBuckets); err != nil {
+	if err := s.loadGallery(buckets); err != nil {
 		return err
 	}
 	if mended {
@@ -182,15 +182,22 @@ func (s *Store) Close() error {
 	defer s.writing.Unlock()
 	s.appending.Lock()
 	defer s.appending.Unlock()
-	if s.closed {
+	if s.lock == nil {
 		return nil
 	}
+	err := errors.Join(s.shut(), s.lock.Close())
+	s.lock = nil
+	return err
+}
+
+// shut closes the databases. The caller holds writing and appending.
+func (s *Store) shut() error {
 	s.closed = true
 	err := errors.Join(s.gallery.close(), s.snapshot.close())
 	if j := s.journal.Load(); j != nil {
 		err = errors.Join(err, j.db.close())
 	}
-	return errors.Join(err, s.lock.Close())
+	return err
 }
 
 // Dir returns the data folder.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"math"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -21,6 +22,9 @@ func (s *Store) Maintain() error {
 func (s *Store) catchUp() error {
 	if err := s.mending(func() error { return nil }); err != nil {
 		return err
+	}
+	if err := s.wrote(".", s.dir.room(0)); err != nil {
+		return errors.Join(err, s.table.overwrite(nil))
 	}
 	if err := s.wrote(keysFolder, errors.Join(s.table.overwrite(nil), s.wrapped.save(s.dir))); err != nil {
 		return err
@@ -60,7 +64,7 @@ func (s *Store) Check() error {
 		if err := j.db.checkPages(journalBuckets); err != nil {
 			return err
 		}
-		_, err := j.verify(1 << 62)
+		_, err := j.verify(math.MaxInt)
 		return err
 	})
 	s.writing.Lock()
@@ -79,22 +83,27 @@ func (s *Store) Check() error {
 	return errors.Join(s.catchUp(), s.renewSnapshot())
 }
 
-// DropEvents deletes the oldest events, up to the first that is not older than the given time, and returns how many.
-func (s *Store) DropEvents(before time.Time) (dropped int, err error) {
-	for {
-		oldest, err := s.Events(Query{Limit: 1})
-		if err != nil || len(oldest) == 0 || !oldest[0].Time.Before(before) {
-			return dropped, err
-		}
-		n := 0
+// DropEvents deletes events from the old end of the journal that are older than the given age, and returns how many.
+func (s *Store) DropEvents(now time.Time, age time.Duration) (dropped int, err error) {
+	var last uint64
+	err = s.readJournal(func(j *journal) error {
+		return j.walk(0, lastSeq, false, func(seq uint64, e entry) (bool, error) {
+			expired := e.time().Before(now.Add(-age))
+			if expired {
+				last = seq
+			}
+			// One dated in the future, by a wrong clock, goes with the next that expires.
+			return expired || e.time().After(now), nil
+		})
+	})
+	for more := last > 0; more && err == nil; {
 		s.appending.Lock()
-		err = s.editJournal(func(j *journal, tx *bolt.Tx, h *head) (err error) {
-			n, err = j.drop(tx, h, func(e entry) bool { return e.time().Before(before) })
+		err = s.editJournal(func(j *journal, tx *bolt.Tx, h *head) error {
+			n, err := j.drop(tx, h, func(seq uint64) bool { return seq <= last })
+			dropped, more = dropped+n, n == MaxPage
 			return err
 		})
 		s.appending.Unlock()
-		if dropped += n; err != nil || n == 0 {
-			return dropped, err
-		}
 	}
+	return dropped, err
 }

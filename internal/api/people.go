@@ -42,11 +42,10 @@ func (s *Server) routePeople() {
 	s.Handle("POST /v1/identify", s.identify)
 	s.Handle("GET /v1/people", s.listPeople)
 	s.Handle("GET /v1/people/{id}", func(r *http.Request) (any, error) { return s.person(r) })
+	s.Handle("POST /v1/people/{id}/export", s.exportPerson)
 	s.Handle("PATCH /v1/people/{id}", s.editPerson)
 	s.Handle("DELETE /v1/people/{id}", s.removePerson)
-	s.Handle("GET /v1/store", func(*http.Request) (any, error) {
-		return Status{s.registry.Status(), s.store.Keys(), s.store.Alarms()}, nil
-	})
+	s.Handle("GET /v1/store", func(*http.Request) (any, error) { return s.status(), nil })
 }
 
 func (s *Server) enrol(r *http.Request) (any, error) {
@@ -116,4 +115,8 @@ func (s *Server) removePerson(r *http.Request) (any, error) {
 		return nil, err
 	}
 	return person, s.registry.RemoveIDs(Actor(r), person.ID)
+}
+
+func (s *Server) exportPerson(r *http.Request) (any, error) {
+	return s.registry.Export(Actor(r), r.PathValue("id"), r.URL.Query().Has("templates"))
 }

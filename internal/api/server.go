@@ -31,6 +31,8 @@ type Server struct {
 func New(registry *people.Registry) *Server {
 	s := &Server{Mux: http.NewServeMux(), registry: registry, store: registry.Store()}
 	s.routePeople()
+	s.routeEvents()
+	s.routeKeys()
 	return s
 }
 

@@ -37,14 +37,10 @@ type galleries struct{ current, older *match.Gallery }
 
 // New loads everyone's references. The caller still owns the store and the recognizer.
 func New(s *store.Store, recognizer *pipeline.Recognizer, options Options) (*Registry, error) {
-	fallback, err := pipeline.New(pipeline.Options{Method: "gabor"})
-	if err != nil {
-		return nil, err
-	}
-	r := &Registry{store: s, recognizer: recognizer, fallback: fallback, policy: options.Policy}
+	r := &Registry{store: s, recognizer: recognizer, fallback: recognizer.Fallback(), policy: options.Policy}
 	r.galleries = r.newGalleries()
 	var outdated []string
-	err = s.References(func(id string, references []template.Template) error {
+	err := s.References(func(id string, references []template.Template) error {
 		for i := range references {
 			if references[i].Version != recognizer.Version() {
 				outdated = append(outdated, id)
@@ -164,6 +160,10 @@ func (r *Registry) Remove(actor, name string) (store.Person, error) {
 func (r *Registry) RemoveIDs(actor string, ids ...string) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()
+	return r.remove(actor, ids)
+}
+
+func (r *Registry) remove(actor string, ids []string) error {
 	err := r.store.Remove(actor, ids...)
 	for _, id := range ids {
 		if r.store.Removed(id) {

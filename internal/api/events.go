@@ -1,0 +1,135 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"limbus/internal/table"
+	"limbus/store"
+)
+
+// longestWait is how long a request for new events is held before it is answered with none.
+const longestWait = 25 * time.Second
+
+// Events is a page of the journal.
+type Events struct {
+	Events []store.Event `json:"events"`
+	// Last is the journal's newest sequence number when the search began, whether or not that event was selected.
+	Last uint64 `json:"last"`
+}
+
+func (s *Server) routeEvents() {
+	s.Handle("GET /v1/events", s.listEvents)
+	s.Handle("GET /v1/events.csv", s.exportEvents("text/csv; charset=utf-8", s.writeCSV))
+	s.Handle("GET /v1/events.json", s.exportEvents("application/jsonl", s.writeJSON))
+	s.Handle("GET /v1/events/chain", func(*http.Request) (any, error) {
+		chain, err := s.store.VerifyJournal()
+		return chain, err
+	})
+}
+
+// EventParameters is the query string for the routes under /v1/events.
+func EventParameters(q store.Query) url.Values {
+	values := url.Values{"type": q.Types, "result": {q.Result}, "person": {q.Person}, "text": {q.Text}}
+	values.Set("after", strconv.FormatUint(q.After, 10))
+	values.Set("before", strconv.FormatUint(q.Before, 10))
+	values.Set("limit", strconv.Itoa(q.Limit))
+	for name, moment := range map[string]time.Time{"since": q.Since, "until": q.Until} {
+		if !moment.IsZero() {
+			values.Set(name, moment.Format(time.RFC3339Nano))
+		}
+	}
+	if q.Newest {
+		values.Set("newest", "1")
+	}
+	return values
+}
+
+func eventQuery(r *http.Request) (store.Query, error) {
+	values := r.URL.Query()
+	after, badAfter := number(r, "after")
+	before, badBefore := number(r, "before")
+	limit, badLimit := number(r, "limit")
+	q := store.Query{
+		After: uint64(after), Before: uint64(before), Limit: limit, Newest: values.Has("newest"),
+		Types: values["type"], Result: values.Get("result"), Person: values.Get("person"), Text: values.Get("text"),
+	}
+	for name, moment := range map[string]*time.Time{"since": &q.Since, "until": &q.Until} {
+		if text := values.Get(name); text != "" && moment.UnmarshalText([]byte(text)) != nil {
+			return q, fmt.Errorf("%w %s: it must be an RFC 3339 time", store.ErrInvalid, name)
+		}
+	}
+	return q, cmp.Or(badAfter, badBefore, badLimit)
+}
+
+// listEvents answers with one page. With the parameter wait, it first waits a while for there to be any.
+func (s *Server) listEvents(r *http.Request) (any, error) {
+	q, err := eventQuery(r)
+	if err != nil {
+		return nil, err
+	}
+	patience, cancel := context.WithTimeout(r.Context(), longestWait)
+	defer cancel()
+	for {
+		appended, page := s.store.Appended(), Events{Events: []store.Event{}}
+		if page.Last, err = s.store.LastSeq(); err != nil {
+			return nil, err
+		}
+		found, err := s.store.Events(q)
+		if page.Events = append(page.Events, found...); err != nil || len(found) > 0 || !r.URL.Query().Has("wait") {
+			return page, err
+		}
+		q.After = max(q.After, page.Last)
+		select {
+		case <-appended:
+		case <-patience.Done():
+			return page, nil
+		}
+	}
+}
+
+// exportEvents answers with every event selected, however many.
+func (s *Server) exportEvents(contentType string, write func(io.Writer, store.Query) error) func(*http.Request) (any, error) {
+	return func(r *http.Request) (any, error) {
+		q, err := eventQuery(r)
+		return Stream{contentType, func(w io.Writer) error { return write(w, q) }}, err
+	}
+}
+
+func (s *Server) writeJSON(w io.Writer, q store.Query) error {
+	lines := json.NewEncoder(w)
+	return s.store.EachEvent(q, func(e store.Event) error { return lines.Encode(e) })
+}
+
+func (s *Server) writeCSV(w io.Writer, q store.Query) error {
+	rows := table.NewWriter(w)
+	err := rows.Write("seq", "time", "type", "result", "person", "person_id", "reason", "score", "latency_ms", "actor", "detail")
+	return cmp.Or(err, s.store.EachEvent(q, func(e store.Event) error {
+		var score, latency, detail []byte
+		if e.Type == store.TypeDecision {
+			score, latency = strconv.AppendFloat(nil, e.Score, 'f', -1, 64), strconv.AppendFloat(nil, e.LatencyMS, 'f', -1, 64)
+		}
+		if len(e.Detail) > 0 {
+			detail, _ = json.Marshal(e.Detail) // strings always encode
+		}
+		return rows.Write(strconv.FormatUint(e.Seq, 10), e.Time.UTC().Format("2006-01-02T15:04:05.000Z"), e.Type, e.Result,
+			e.Person, e.PersonID, e.Reason, string(score), string(latency), e.Actor, string(detail))
+	}), rows.Flush())
+}
+
+// Events fetches one page. If wait is set and there are none, it waits a while for some.
+func (c *Client) Events(ctx context.Context, q store.Query, wait bool) (page Events, err error) {
+	values := EventParameters(q)
+	if wait {
+		values.Set("wait", "1")
+	}
+	err = c.Call(ctx, http.MethodGet, "/v1/events?"+values.Encode(), nil, &page)
+	return page, err
+}

@@ -1,0 +1,66 @@
+package people
+
+import (
+	"cmp"
+	"slices"
+
+	"limbus/pipeline/template"
+	"limbus/store"
+)
+
+// An Export is what a terminal holds about one person.
+type Export struct {
+	Person    store.Person       `json:"person"`
+	Templates []ExportedTemplate `json:"templates"`
+	Events    []store.Event      `json:"events"`
+}
+
+// An ExportedTemplate describes one stored template.
+type ExportedTemplate struct {
+	Eye     int    `json:"eye"` // 1 or 2
+	Side    string `json:"side,omitempty"`
+	Role    string `json:"role"` // "reference", "sample" or "fallback"
+	Version string `json:"version"`
+	Data    []byte `json:"data,omitempty"` // the template itself, in the clear
+}
+
+// Export gathers what is held about a person, and journals that it did. The templates' bits are included only on request.
+func (r *Registry) Export(actor, id string, withData bool) (Export, error) {
+	record, err := r.store.Record(id)
+	if err != nil {
+		return Export{}, err
+	}
+	export, reason := Export{Person: record.Person}, "person"
+	for i, eye := range record.Eyes {
+		add := func(role string, templates ...template.Template) {
+			for _, t := range templates {
+				exported := ExportedTemplate{Eye: i + 1, Side: eye.Side, Role: role, Version: t.Version}
+				if withData {
+					exported.Data, _ = t.MarshalBinary() // it was stored in this form
+					reason = "person_with_templates"
+				}
+				export.Templates = append(export.Templates, exported)
+			}
+		}
+		add("reference", eye.Reference)
+		add("sample", eye.Samples...)
+		add("fallback", eye.Spares...)
+	}
+	if _, err := r.store.Append(store.Event{Type: store.TypeExported, Reason: reason, Person: record.Name, PersonID: id, Actor: actor}); err != nil {
+		return Export{}, err
+	}
+	// The ID finds events under an earlier name, and the name those from an earlier enrolment.
+	for _, who := range []string{id, record.Name} {
+		err := r.store.EachEvent(store.Query{Person: who}, func(e store.Event) error {
+			if who == id || e.PersonID != id {
+				export.Events = append(export.Events, e)
+			}
+			return nil
+		})
+		if err != nil {
+			return Export{}, err
+		}
+	}
+	slices.SortFunc(export.Events, func(a, b store.Event) int { return cmp.Compare(a.Seq, b.Seq) })
+	return export, nil
+}

@@ -1,0 +1,132 @@
+package people
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"limbus/store"
+)
+
+// Restored says what a backup added.
+type Restored struct {
+	People   int `json:"people"`   // added, or brought up to date
+	Current  int `json:"current"`  // already here, and at least as new
+	Removed  int `json:"removed"`  // left out, having been removed here since
+	Settings int `json:"settings"` // added; those already set are kept
+	Events   int `json:"events"`
+	// SkippedEvents were left out because this terminal has a journal of its own.
+	SkippedEvents int      `json:"skipped_events"`
+	Refused       []string `json:"refused,omitempty"` // why each of the remaining people was left out
+}
+
+// Restore merges a backup into the store. Removals, on either side, win. It can be repeated, so after an error, or an
+// interruption, run it again.
+func (r *Registry) Restore(actor string, backup io.Reader, recoveryKey string) (Restored, error) {
+	job := restoration{registry: r, actor: actor}
+	for item, err := range store.ReadBackup(backup, recoveryKey) {
+		if err == nil {
+			err = job.take(item)
+		}
+		if err != nil {
+			return job.Restored, err
+		}
+	}
+	err := job.flush()
+	return job.Restored, err
+}
+
+// A restoration gathers items, so as to commit many at a time.
+type restoration struct {
+	Restored
+	registry *Registry
+	actor    string
+
+	events   []store.Event
+	newest   uint64 // of the events adopted
+	removals []string
+	settings []store.NamedSetting
+	records  []*store.Record
+}
+
+func (j *restoration) take(item store.BackupItem) (err error) {
+	switch {
+	case item.Event != nil && j.SkippedEvents > 0:
+		j.SkippedEvents++
+	case item.Event != nil:
+		j.events = append(j.events, store.Event{})
+		err = json.Unmarshal(item.Event, &j.events[len(j.events)-1])
+	case item.Removal != nil:
+		j.removals = append(j.removals, item.Removal.ID)
+	case item.Setting != nil:
+		j.settings = append(j.settings, *item.Setting)
+	default:
+		j.records = append(j.records, new(store.Record))
+		err = j.records[len(j.records)-1].UnmarshalBinary(item.Record)
+	}
+	if err == nil && (len(j.events) == store.MaxPage || len(j.records) == 256) {
+		return j.flush()
+	}
+	return err
+}
+
+// flush keeps the backup's order: the journal must still be empty for the events, and removals must precede people.
+func (j *restoration) flush() error {
+	for _, step := range []func() error{j.flushEvents, j.flushRemovals, j.flushSettings, j.flushRecords} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	j.events, j.removals, j.settings, j.records = nil, nil, nil, nil
+	return nil
+}
+
+func (j *restoration) flushEvents() error {
+	if len(j.events) == 0 {
+		return nil
+	}
+	adopted, err := j.registry.store.AdoptEvents(j.newest, j.events)
+	if adopted {
+		j.Events, j.newest = j.Events+len(j.events), j.events[len(j.events)-1].Seq
+	} else {
+		j.SkippedEvents += len(j.events)
+	}
+	return err
+}
+
+func (j *restoration) flushRemovals() error {
+	if len(j.removals) == 0 {
+		return nil
+	}
+	return j.registry.RemoveIDs(j.actor, j.removals...)
+}
+
+func (j *restoration) flushSettings() error {
+	for _, setting := range j.settings {
+		if found, _ := j.registry.store.Setting(setting.Name, new(json.RawMessage)); !found {
+			if err := j.registry.store.SetSetting(setting.Name, setting.Value); err != nil {
+				return err
+			}
+			j.Settings++
+		}
+	}
+	return nil
+}
+
+func (j *restoration) flushRecords() error {
+	refused, err := j.registry.Apply(j.actor, j.records...)
+	for i, why := range refused {
+		switch {
+		case why == nil:
+			j.People++
+		case errors.Is(why, store.ErrStale):
+			j.Current++
+		case errors.Is(why, store.ErrRemoved):
+			j.Removed++
+		default:
+			j.Refused = append(j.Refused, fmt.Sprintf("%s: %v", j.records[i].Name, why))
+		}
+	}
+	return err
+}

@@ -1,0 +1,62 @@
+package people
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"limbus/store"
+)
+
+// Retention is the [retention] section of the configuration. A limit of 0 days means none.
+type Retention struct {
+	// EventDays is how long an event is kept.
+	EventDays int `toml:"event_days" json:"event_days"`
+	// ExpiredDays is how long a person is kept after their validity ends.
+	ExpiredDays int `toml:"expired_days" json:"expired_days"`
+	// JournalMB bounds the journal, whatever the age of its events.
+	JournalMB int `toml:"journal_mb" json:"journal_mb"`
+}
+
+// DefaultRetention erases nothing by age, except people who have a date of their own.
+func DefaultRetention() Retention { return Retention{JournalMB: store.DefaultJournalBytes >> 20} }
+
+// Validate reports the first bad key.
+func (c Retention) Validate() error {
+	const century = 36_500
+	switch {
+	case c.EventDays < 0 || c.EventDays > century:
+		return fmt.Errorf("event_days: must be from 0 to %d", century)
+	case c.ExpiredDays < 0 || c.ExpiredDays > century:
+		return fmt.Errorf("expired_days: must be from 0 to %d", century)
+	case c.JournalMB < 1 || c.JournalMB > 1<<16:
+		return errors.New("journal_mb: must be from 1 to 65536")
+	}
+	return nil
+}
+
+// JournalBytes is the bound for store.Options.
+func (c Retention) JournalBytes() int64 { return int64(c.JournalMB) << 20 }
+
+// Expire erases the people and events that are past their limits. That cannot be undone, so call it only with a time
+// that is trusted. It writes nothing when nothing is due.
+func (r *Registry) Expire(now time.Time, limits Retention) error {
+	r.changing.Lock()
+	var due []string
+	for _, p := range r.store.People() {
+		lapsed := limits.ExpiredDays > 0 && !p.ValidUntil.IsZero() && !now.Before(p.ValidUntil.AddDate(0, 0, limits.ExpiredDays))
+		if lapsed || (!p.KeepUntil.IsZero() && !now.Before(p.KeepUntil)) {
+			due = append(due, p.ID)
+		}
+	}
+	var err error
+	if len(due) > 0 {
+		err = r.remove("retention", due)
+	}
+	r.changing.Unlock()
+	if limits.EventDays > 0 {
+		_, failure := r.store.DropEvents(now, time.Duration(limits.EventDays)*24*time.Hour)
+		err = errors.Join(err, failure)
+	}
+	return err
+}
