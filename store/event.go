@@ -13,6 +13,7 @@ const (
 	TypeEnrolled = "enrolled" // a person was added
 	TypeUpdated  = "updated"  // a person's details or templates changed
 	TypeRemoved  = "removed"
+	TypeSynced   = "synced"   // people were mirrored from the site's list
 	TypeExported = "exported" // a backup, or a copy of one person's data, was handed out
 	TypeKeys     = "keys"     // the keys were rotated, or a recovery key was made or used
 	TypeAlarm    = "alarm"    // Reason is the alarm's code

@@ -25,7 +25,7 @@ const (
 	slotLost    slotState = iota // neither copy can be read
 	slotHeader                   // slot 0
 	slotLive                     // holds a person's key
-	slotRetired                  // held a key that no record used
+	slotRetired                  // held a key that was destroyed without barring its ID
 	slotRemoved                  // records that a person was removed
 )
 
@@ -35,7 +35,7 @@ type slot struct {
 	state slotState
 	id    [16]byte
 	key   key
-	// number is the Unix time of a removal. In the header, it is a number that no event's sequence number has passed.
+	// number is the Unix time at which the key was destroyed. In the header, it is a number that no event's sequence number has passed.
 	number uint64
 }
 
@@ -64,8 +64,8 @@ func (s slot) supersedes(other slot) bool {
 	return s.state > other.state || (s.state == other.state && s.number > other.number)
 }
 
-func removalSlot(id [16]byte, when time.Time) slot {
-	return slot{state: slotRemoved, id: id, number: uint64(max(when.Unix(), 0))}
+func emptiedSlot(state slotState, id [16]byte, when time.Time) slot {
+	return slot{state: state, id: id, number: uint64(max(when.Unix(), 0))}
 }
 
 func (s slot) time() time.Time { return time.Unix(int64(s.number), 0).UTC() }

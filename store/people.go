@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -13,14 +14,14 @@ import (
 // person; one with an ID must carry the revision that is stored. refused has an entry for each record: nil, or why it
 // alone was left out. After an error none is confirmed.
 func (s *Store) Put(actor string, records ...*Record) (refused []error, err error) {
-	return s.store(actor, records, func(r *Record, old *member) error {
+	return s.store(actor, records, false, func(r *Record, old *member) error {
 		if r.ID != "" && old == nil {
 			return ErrNotFound
 		}
 		if old == nil {
 			id := newKey()
-			r.ID, r.Enrolled, r.Revision = slot{id: [16]byte(id[:])}.personID(), s.now(), 0
-		} else if r.Enrolled = old.Enrolled; r.Revision != old.Revision {
+			r.ID, r.Enrolled, r.Revision, r.Origin = slot{id: [16]byte(id[:])}.personID(), s.now(), 0, ""
+		} else if r.Enrolled, r.Origin = old.Enrolled, old.Origin; r.Revision != old.Revision {
 			return fmt.Errorf("%w: %s has been changed meanwhile; read the record again", ErrConflict, old.Name)
 		}
 		r.Updated = s.now()
@@ -35,12 +36,18 @@ var ErrStale = fmt.Errorf("%w: the stored record is at least as new", ErrConflic
 // Apply is Put for records from another terminal or a backup. They keep their IDs, dates and revisions. The higher
 // revision wins, then the later update; a removal wins over everything.
 func (s *Store) Apply(actor string, records ...*Record) (refused []error, err error) {
-	return s.store(actor, records, func(r *Record, old *member) error {
+	return s.store(actor, records, false, func(r *Record, old *member) error {
 		if old != nil && cmp.Or(cmp.Compare(r.Revision, old.Revision), r.Updated.Compare(old.Updated)) <= 0 {
 			return ErrStale
 		}
 		return nil
 	})
+}
+
+// Mirror is Apply for records whose order is settled elsewhere: each replaces the stored one, whatever its revision.
+// It journals one event for the batch.
+func (s *Store) Mirror(actor string, records ...*Record) (refused []error, err error) {
+	return s.store(actor, records, true, func(*Record, *member) error { return nil })
 }
 
 // Update changes a person's details and leaves their templates. p must carry the ID and revision that are stored.
@@ -60,8 +67,8 @@ func (s *Store) Update(actor string, p Person) (Person, error) {
 // Relearn replaces a person's templates with ones that this terminal made for its own model. The revision stays, so that
 // this never outranks a change made elsewhere.
 func (s *Store) Relearn(actor string, record Record) error {
-	refused, err := s.store(actor, []*Record{&record}, func(r *Record, old *member) error {
-		if old == nil || old.Revision != r.Revision || !old.Updated.Equal(r.Updated) {
+	refused, err := s.store(actor, []*Record{&record}, false, func(r *Record, old *member) error {
+		if old == nil || old.Revision != r.Revision || !old.Updated.Equal(r.Updated) || old.Origin != r.Origin {
 			return ErrStale
 		}
 		return nil
@@ -73,7 +80,7 @@ func (s *Store) Relearn(actor string, record Record) error {
 }
 
 // store commits the records that stamp accepts. stamp is given the person now stored under the record's ID, if any.
-func (s *Store) store(actor string, records []*Record, stamp func(r *Record, old *member) error) ([]error, error) {
+func (s *Store) store(actor string, records []*Record, oneEvent bool, stamp func(r *Record, old *member) error) ([]error, error) {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if err := s.ready(); err != nil {
@@ -119,6 +126,9 @@ func (s *Store) store(actor string, records []*Record, stamp func(r *Record, old
 		}
 		edits = append(edits, sealed...)
 		events = append(events, Event{Type: kind, Time: s.now(), Person: r.Name, PersonID: r.ID, Actor: actor})
+	}
+	if oneEvent {
+		events = []Event{{Type: TypeSynced, Time: s.now(), Actor: actor, Detail: map[string]string{"count": strconv.Itoa(len(accepted))}}}
 	}
 	return refused, s.commit(edits, events, func() {
 		for _, m := range batch.byID {

@@ -76,6 +76,24 @@ func TestRemovalsWinOverCopies(t *testing.T) {
 	whole(t, s)
 }
 
+func TestForgottenPeopleMayReturn(t *testing.T) {
+	s, ada := open(t, t.TempDir()), enrol(t, open(t, t.TempDir()), "Ada")[0]
+	ada.Origin, ada.Revision = "site", 5
+	ok(t, must(s.Mirror("test", ada))[0])
+	ok(t, s.Forget("test", ada.ID))
+	s = reopen(t, s)
+	holds(t, s)
+	ada.Revision = 1
+	ok(t, must(s.Mirror("test", ada))[0])
+	edited := ada.Person
+	edited.Origin = "forged"
+	if got := must(s.Update("test", edited)); got.Origin != "site" {
+		t.Errorf("an edit changed the origin to %q", got.Origin)
+	}
+	holds(t, s, "Ada")
+	whole(t, s)
+}
+
 func TestOnlyOneProcessOpensAStore(t *testing.T) {
 	s := open(t, t.TempDir())
 	if _, err := Open(s.Dir(), Options{}); !errors.Is(err, ErrLocked) {

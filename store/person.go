@@ -41,6 +41,8 @@ type Person struct {
 	Eyes     int       `json:"eyes"`
 	Samples  int       `json:"samples"`
 	Version  string    `json:"version,omitempty"` // of the first eye's reference
+	// Origin identifies the copy of someone mirrored from a site's list. It is empty for someone enrolled here.
+	Origin string `json:"origin,omitempty"`
 }
 
 // A Removal is the lasting record that a person was removed. It holds nothing about them but the random ID.

@@ -1,10 +1,22 @@
 package store
 
+// reasonForgotten marks a removal that does not bar the person from coming back.
+const reasonForgotten = "forgotten"
+
 // Remove erases people for good, by destroying their keys. An ID that is not enrolled here is recorded all the same, so
 // that a copy arriving later is refused. Erasing someone who is enrolled needs no free space.
 //
 // After an error the people are still gone from this Store, which goes on trying to make that durable.
 func (s *Store) Remove(actor string, ids ...string) error {
+	return s.erase(actor, ids, slotRemoved, "")
+}
+
+// Forget erases people as Remove does, but lets their IDs be stored again.
+func (s *Store) Forget(actor string, ids ...string) error {
+	return s.erase(actor, ids, slotRetired, reasonForgotten)
+}
+
+func (s *Store) erase(actor string, ids []string, state slotState, reason string) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if s.closed {
@@ -17,22 +29,21 @@ func (s *Store) Remove(actor string, ids ...string) error {
 			return err
 		}
 		if _, done := s.roster.removed[id]; !done {
-			slots[id] = removalSlot(raw, s.now())
+			slots[id] = emptiedSlot(state, raw, s.now())
 		}
 	}
 	changes, strangers := s.unusedKeys(), []slot(nil)
 	s.mu.Lock()
-	for id, removal := range slots {
-		m := s.roster.byID[id]
-		if m == nil {
-			strangers = append(strangers, removal)
-			continue
+	for id, emptied := range slots {
+		if m := s.roster.byID[id]; m != nil {
+			changes[m.slot] = emptied
+			s.roster.delete(id)
+			s.roster.bar(emptied)
+			event := Event{Type: TypeRemoved, Time: s.now(), Person: m.Name, PersonID: id, Reason: reason, Actor: actor}
+			s.roster.erased = append(s.roster.erased, erasure{m.slot, event})
+		} else if state == slotRemoved {
+			strangers = append(strangers, emptied)
 		}
-		changes[m.slot] = removal
-		s.roster.delete(id)
-		s.roster.removed[id] = removal.time()
-		event := Event{Type: TypeRemoved, Time: s.now(), Person: m.Name, PersonID: id, Actor: actor}
-		s.roster.erased = append(s.roster.erased, erasure{m.slot, event})
 	}
 	s.mu.Unlock()
 	if err := s.table.overwrite(changes); err != nil {
@@ -43,7 +54,7 @@ func (s *Store) Remove(actor string, ids ...string) error {
 	}
 	s.mu.Lock()
 	for _, removal := range strangers {
-		s.roster.removed[removal.personID()] = removal.time()
+		s.roster.bar(removal)
 	}
 	s.mu.Unlock()
 	_ = s.sweep() // what is left cannot be read; a failure has raised an alarm, and Maintain tries again
@@ -59,7 +70,7 @@ func (s *Store) unusedKeys() map[int]slot {
 			continue
 		}
 		if m := s.roster.byID[holder.personID()]; m == nil || m.slot != index {
-			retired[index] = slot{state: slotRetired, id: holder.id}
+			retired[index] = emptiedSlot(slotRetired, holder.id, s.now())
 		}
 	}
 	return retired

@@ -39,9 +39,7 @@ func newRoster() *roster {
 func readRoster(g *gallery, table *keyTable) (*roster, error) {
 	r := newRoster()
 	for _, s := range table.all() {
-		if s.state == slotRemoved {
-			r.removed[s.personID()] = s.time()
-		}
+		r.bar(s)
 	}
 	return r, g.db.view(func(tx *bolt.Tx) error {
 		err := g.db.scan(tx, settingsBucket, func(at place, sealed []byte) error {
@@ -56,8 +54,12 @@ func readRoster(g *gallery, table *keyTable) (*roster, error) {
 		return g.db.scan(tx, peopleBucket, func(at place, sealed []byte) error {
 			table.cover(at.slot() + 1)
 			s := table.get(at.slot())
-			if when, removed := r.removed[s.personID()]; removed {
-				r.erased = append(r.erased, erasure{at.slot(), Event{Type: TypeRemoved, Time: when, PersonID: s.personID()}})
+			if when, removed := r.removed[s.personID()]; removed || s.state == slotRetired {
+				event := Event{Type: TypeRemoved, Time: when, PersonID: s.personID()}
+				if !removed {
+					event.Time, event.Reason = s.time(), reasonForgotten
+				}
+				r.erased = append(r.erased, erasure{at.slot(), event})
 				return nil
 			}
 			if s.state != slotLive {
@@ -70,6 +72,13 @@ func readRoster(g *gallery, table *keyTable) (*roster, error) {
 			return err
 		})
 	})
+}
+
+// bar notes the removal that a slot records, if it records one.
+func (r *roster) bar(s slot) {
+	if s.state == slotRemoved {
+		r.removed[s.personID()] = s.time()
+	}
 }
 
 func (r *roster) put(m *member) {
@@ -145,6 +154,33 @@ func (s *Store) FindPeople(text string, offset, limit int) (page []Person, total
 		page[i] = s.roster.byName[name].clone()
 	}
 	return page, total
+}
+
+// Groups counts the members of each group in use.
+func (s *Store) Groups() map[string]int {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	groups := map[string]int{}
+	for _, m := range s.roster.byID {
+		for _, group := range m.Groups {
+			groups[group]++
+		}
+	}
+	return groups
+}
+
+// Due lists the IDs of those to be erased: they are past their KeepUntil or, unless expiredDays is 0, their validity
+// ended that many days ago.
+func (s *Store) Due(now time.Time, expiredDays int) (ids []string) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for id, m := range s.roster.byID {
+		lapsed := expiredDays > 0 && !m.ValidUntil.IsZero() && !now.Before(m.ValidUntil.AddDate(0, 0, expiredDays))
+		if lapsed || (!m.KeepUntil.IsZero() && !now.Before(m.KeepUntil)) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // Removed reports whether the person with this ID has been removed.

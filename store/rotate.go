@@ -79,7 +79,7 @@ func (s *Store) restageGallery(master key) (slots []slot, err error) {
 	slots = []slot{{state: slotHeader}}
 	for id, when := range s.roster.removed {
 		raw, _ := parseID(id) // it came from a slot
-		slots = append(slots, removalSlot(raw, when))
+		slots = append(slots, emptiedSlot(slotRemoved, raw, when))
 	}
 	change, coding := s.gallery.state.Change, codec{newTransform(master)}
 	for batch := range slices.Chunk(slices.Collect(maps.Keys(s.roster.byID)), 256) {

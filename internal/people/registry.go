@@ -134,9 +134,19 @@ func (r *Registry) Update(actor string, p store.Person) (store.Person, error) {
 // Apply stores records from another terminal or a backup, as store.Apply does. It does not search for duplicate eyes:
 // should two people share one, it is ambiguous at the door and admits neither.
 func (r *Registry) Apply(actor string, records ...*store.Record) (refused []error, err error) {
+	return r.adopt(r.store.Apply, actor, records)
+}
+
+// Mirror is Apply with the rules of store.Mirror.
+func (r *Registry) Mirror(actor string, records ...*store.Record) (refused []error, err error) {
+	return r.adopt(r.store.Mirror, actor, records)
+}
+
+func (r *Registry) adopt(write func(string, ...*store.Record) ([]error, error), actor string, records []*store.Record) ([]error, error) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	if refused, err = r.store.Apply(actor, records...); err != nil {
+	refused, err := write(actor, records...)
+	if err != nil {
 		return nil, err
 	}
 	for i, record := range records {
@@ -160,13 +170,20 @@ func (r *Registry) Remove(actor, name string) (store.Person, error) {
 func (r *Registry) RemoveIDs(actor string, ids ...string) error {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	return r.remove(actor, ids)
+	return r.erase(r.store.Remove, actor, ids)
 }
 
-func (r *Registry) remove(actor string, ids []string) error {
-	err := r.store.Remove(actor, ids...)
+// Forget erases people, but lets their IDs be stored again.
+func (r *Registry) Forget(actor string, ids ...string) error {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	return r.erase(r.store.Forget, actor, ids)
+}
+
+func (r *Registry) erase(write func(string, ...string) error, actor string, ids []string) error {
+	err := write(actor, ids...)
 	for _, id := range ids {
-		if r.store.Removed(id) {
+		if _, remains := r.store.PersonByID(id); !remains {
 			r.follow(&store.Record{Person: store.Person{ID: id}})
 		}
 	}

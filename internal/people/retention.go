@@ -42,16 +42,9 @@ func (c Retention) JournalBytes() int64 { return int64(c.JournalMB) << 20 }
 // that is trusted. It writes nothing when nothing is due.
 func (r *Registry) Expire(now time.Time, limits Retention) error {
 	r.changing.Lock()
-	var due []string
-	for _, p := range r.store.People() {
-		lapsed := limits.ExpiredDays > 0 && !p.ValidUntil.IsZero() && !now.Before(p.ValidUntil.AddDate(0, 0, limits.ExpiredDays))
-		if lapsed || (!p.KeepUntil.IsZero() && !now.Before(p.KeepUntil)) {
-			due = append(due, p.ID)
-		}
-	}
 	var err error
-	if len(due) > 0 {
-		err = r.remove("retention", due)
+	if due := r.store.Due(now, limits.ExpiredDays); len(due) > 0 {
+		err = r.erase(r.store.Remove, "retention", due)
 	}
 	r.changing.Unlock()
 	if limits.EventDays > 0 {
