@@ -84,7 +84,7 @@ func (c *chart) save(path string) error {
 
 // detChart has normal-deviate axes, as is customary. A rate of zero is drawn on the edge.
 func detChart(r *Report) *chart {
-	const lowest, highest = 1e-6, 0.8
+	const lowest, highest = 1e-6, 0.95
 	deviate := func(rate float64) float64 { return distuv.UnitNormal.Quantile(min(max(rate, lowest), highest)) }
 	c := newChart("Detection error trade-off", "False match rate, %", "False non-match rate, %")
 	curve := func(name string, ink color.Color, a *Accuracy) {
@@ -102,7 +102,7 @@ func detChart(r *Report) *chart {
 		curve(column.name, []color.Color{blue, orange, green}[i], column.Accuracy)
 	}
 	var ticks plot.ConstantTicks
-	for _, percent := range []float64{0.001, 0.01, 0.1, 1, 5, 20, 50} {
+	for _, percent := range []float64{0.001, 0.01, 0.1, 1, 5, 20, 50, 80} {
 		ticks = append(ticks, plot.Tick{Value: deviate(percent / 100), Label: strconv.FormatFloat(percent, 'f', -1, 64)})
 	}
 	for _, axis := range []*plot.Axis{&c.X, &c.Y} {
@@ -144,7 +144,7 @@ func (e *Evaluation) scoreChart(r *Report) *chart {
 
 func (e *Evaluation) tailChart(r *Report) *chart {
 	const floor, steps = 1e-14, 50
-	c := newChart("Impostor tail", "Fused score", "Share of impostor pairs at or above the score")
+	c := newChart("Impostor tail", "Fused score", "FMR")
 	var observed plotter.XYs
 	seen := 0
 	for _, o := range r.Fused.curve {
