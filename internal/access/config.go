@@ -1,0 +1,114 @@
+// Package access decides whether someone who has been recognised may enter now.
+package access
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+	_ "time/tzdata" // a minimal system may have no zone files
+
+	"limbus/internal/clock"
+	"limbus/store"
+)
+
+// Mode is what a person must present, and whether there is a lock.
+type Mode string
+
+// The modes.
+const (
+	Iris        Mode = "iris"
+	CardAndIris Mode = "card+iris"
+	Checkpoint  Mode = "checkpoint" // decides and records, with no lock
+)
+
+// Names with a meaning of their own.
+const (
+	Always   = "always" // a schedule
+	Never    = "never"  // a schedule
+	Everyone = "*"      // a group
+)
+
+// Config is the [access] section of the configuration.
+type Config struct {
+	Mode       Mode   `toml:"mode"        json:"mode"`
+	TimeZone   string `toml:"time_zone"   json:"time_zone"`   // empty for the system's
+	TrustClock bool   `toml:"trust_clock" json:"trust_clock"` // without evidence that it is right
+	// Unlocked names the schedule during which the door needs no credential.
+	Unlocked  string         `toml:"unlocked"   json:"unlocked"`
+	SlowAfter int            `toml:"slow_after" json:"slow_after"` // failures in a row; 0 for no slow-down
+	SlowWait  clock.Duration `toml:"slow_wait"  json:"slow_wait"`
+	Holidays  []Holiday      `toml:"holidays"   json:"holidays"`
+	// Schedules holds spans such as "mon-fri 08:00-18:00" by name.
+	Schedules map[string][]string `toml:"schedules" json:"schedules"`
+	// Groups holds each admitted group's schedule. With none, everyone enrolled is always admitted.
+	Groups map[string]string `toml:"groups" json:"groups"`
+}
+
+// DefaultConfig admits everyone enrolled, at any time.
+func DefaultConfig() Config {
+	return Config{Mode: Iris, Unlocked: Never, SlowAfter: 5, SlowWait: clock.Duration(5 * time.Second)}
+}
+
+// Validate checks the section.
+func (c Config) Validate() error {
+	_, err := New(c)
+	return err
+}
+
+// New makes the rules ready for use. Each of its errors starts with the key at fault.
+func New(c Config) (*Rules, error) {
+	r := &Rules{Config: c, zone: time.Local, groups: map[string]schedule{}}
+	errs := []error{c.SlowWait.Within("slow_wait", time.Second, maxWait)}
+	note := func(key string, err error) {
+		if err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", key, err))
+		}
+	}
+	if c.Mode != Iris && c.Mode != CardAndIris && c.Mode != Checkpoint {
+		note("mode", fmt.Errorf("must be %q, %q or %q", Iris, CardAndIris, Checkpoint))
+	}
+	if c.SlowAfter < 0 {
+		note("slow_after", errors.New("must not be negative"))
+	}
+	var err error
+	if c.TimeZone != "" {
+		if r.zone, err = time.LoadLocation(c.TimeZone); err != nil {
+			note("time_zone", fmt.Errorf(`%q is not a zone such as "Europe/Berlin"`, c.TimeZone))
+		}
+	}
+	for _, h := range c.Holidays {
+		days, err := h.parse()
+		note("holidays", err)
+		r.holidays = append(r.holidays, days)
+	}
+
+	schedules := map[string]schedule{Always: {always: true}, Never: {}}
+	for _, name := range slices.Sorted(maps.Keys(c.Schedules)) {
+		if _, taken := schedules[store.NameKey(name)]; taken {
+			note("schedules."+name, errors.New("that name is taken"))
+			continue
+		}
+		schedules[store.NameKey(name)], err = parseSchedule(c.Schedules[name])
+		note("schedules."+name, err)
+	}
+	named := func(key, name string) schedule {
+		s, found := schedules[store.NameKey(name)]
+		if !found {
+			note(key, fmt.Errorf("there is no schedule %q, only %q", name, slices.Sorted(maps.Keys(schedules))))
+		}
+		return s
+	}
+	r.unlocked = named("unlocked", c.Unlocked)
+	for _, group := range slices.Sorted(maps.Keys(c.Groups)) {
+		if _, taken := r.groups[store.NameKey(group)]; taken {
+			note("groups."+group, errors.New("that group is listed twice"))
+		}
+		r.groups[store.NameKey(group)] = named("groups."+group, c.Groups[group])
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
