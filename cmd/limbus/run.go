@@ -1,8 +1,12 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -21,7 +25,9 @@ func newRunCommand() *cobra.Command {
 
 The camera may be a V4L2 device, a GStreamer pipeline, a video, a folder of
 images or "synthetic". Only a real camera drives real pins. A folder is played
-once, in name order, and gives one decision for each image.`,
+once, in name order, and gives one decision for each image.
+
+SIGHUP reloads the configuration; a bad file leaves the old one in force.`,
 		Example: "  limbus run --config /etc/limbus/limbus.toml",
 		Args:    cobra.NoArgs,
 	}
@@ -32,11 +38,27 @@ once, in name order, and gives one decision for each image.`,
 		if err != nil {
 			return err
 		}
-		log := slog.New(c.Log.Handler(cmd.ErrOrStderr()))
-		d, err := daemon.Open(cmd.Context(), c, daemon.Options{Log: log, Once: once})
+		hangups := make(chan os.Signal, 1)
+		signal.Notify(hangups, syscall.SIGHUP)
+		defer signal.Stop(hangups)
+		level := new(slog.LevelVar)
+		log := slog.New(c.Log.Handler(cmd.ErrOrStderr(), level))
+		d, err := daemon.Open(cmd.Context(), c, daemon.Options{Log: log, Level: level, Once: once})
 		if err != nil {
 			return err
 		}
+		d.Serve(func(ctx context.Context) error {
+			for {
+				select {
+				case <-ctx.Done():
+					return ctx.Err()
+				case <-hangups:
+					if err := d.Reload(*path); err != nil {
+						log.Error("the configuration was not reloaded, and the old one stays in force", "error", err)
+					}
+				}
+			}
+		})
 		return errors.Join(d.Run(cmd.Context()), d.Close())
 	}
 	return cmd

@@ -30,6 +30,9 @@ const (
 	Everyone = "*"      // a group
 )
 
+// ErrNoSchedule is wrapped by the error for a schedule that is named and not defined.
+var ErrNoSchedule = errors.New("there is no schedule")
+
 // Config is the [access] section of the configuration.
 type Config struct {
 	Mode       Mode   `toml:"mode"        json:"mode"`
@@ -48,7 +51,10 @@ type Config struct {
 
 // DefaultConfig admits everyone enrolled, at any time.
 func DefaultConfig() Config {
-	return Config{Mode: Iris, Unlocked: Never, SlowAfter: 5, SlowWait: clock.Duration(5 * time.Second)}
+	return Config{
+		Mode: Iris, Unlocked: Never, SlowAfter: 5, SlowWait: clock.Duration(5 * time.Second),
+		Holidays: []Holiday{}, Schedules: map[string][]string{}, Groups: map[string]string{},
+	}
 }
 
 // Validate checks the section.
@@ -96,7 +102,7 @@ func New(c Config) (*Rules, error) {
 	named := func(key, name string) schedule {
 		s, found := schedules[store.NameKey(name)]
 		if !found {
-			note(key, fmt.Errorf("there is no schedule %q, only %q", name, slices.Sorted(maps.Keys(schedules))))
+			note(key, fmt.Errorf("%w %q, only %q", ErrNoSchedule, name, slices.Sorted(maps.Keys(schedules))))
 		}
 		return s
 	}

@@ -70,6 +70,9 @@ func (r *Rules) Unlocks(now time.Time, trusted bool) bool {
 	return r.unlocked.always || ((trusted || r.TrustClock) && r.covers(r.unlocked, now))
 }
 
+// Zone is the site's time zone.
+func (r *Rules) Zone() *time.Location { return r.zone }
+
 // Timed reports whether any schedule in use needs the clock.
 func (r *Rules) Timed() bool {
 	for _, s := range r.groups {

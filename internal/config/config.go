@@ -6,6 +6,7 @@
 package config
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,9 +14,11 @@ import (
 	"reflect"
 
 	"limbus/capture"
+	"limbus/internal/access"
 	"limbus/internal/door"
 	"limbus/internal/pins"
 	"limbus/internal/terminal"
+	"limbus/internal/wiegand"
 	"limbus/nir"
 	"limbus/telemetry"
 )
@@ -26,6 +29,11 @@ const (
 	DefaultDataDir = "/var/lib/limbus"
 )
 
+// Sample is a commented file that means the same as an empty one.
+//
+//go:embed limbus.toml
+var Sample string
+
 // Config is the whole file.
 type Config struct {
 	DataDir     string           `toml:"data_dir"`
@@ -34,6 +42,8 @@ type Config struct {
 	Recognition Recognition      `toml:"recognition"`
 	Lamp        nir.Config       `toml:"lamp"`
 	Door        door.Config      `toml:"door"`
+	Wiegand     wiegand.Config   `toml:"wiegand"`
+	Access      access.Config    `toml:"access"`
 	MQTT        telemetry.Config `toml:"mqtt"`
 	Log         Log              `toml:"log"`
 }
@@ -46,6 +56,8 @@ func Default() Config {
 		Camera:      capture.DefaultConfig(),
 		Recognition: defaultRecognition(),
 		Door:        door.DefaultConfig(),
+		Wiegand:     wiegand.DefaultConfig(),
+		Access:      access.DefaultConfig(),
 		MQTT:        telemetry.DefaultConfig(),
 		Log:         Log{Level: slog.LevelInfo, Format: "text"},
 	}
@@ -59,6 +71,12 @@ func (c Config) Validate() error {
 	}
 	for _, err := range flatten(c.Address().Validate()) {
 		errs = append(errs, fmt.Errorf("terminal.%w", err))
+	}
+	if c.Access.Mode == access.CardAndIris && c.Wiegand.ReaderD0 == "" {
+		errs = append(errs, errors.New("access.mode: a card needs a reader: set wiegand.reader_d0 and reader_d1"))
+	}
+	if c.Access.Mode == access.Checkpoint && c.DrivesLock() {
+		errs = append(errs, errors.New("access.mode: a checkpoint has no lock: remove door.relay and the wiegand panel's pins"))
 	}
 	wired := map[string]string{}
 	walk(reflect.ValueOf(&c).Elem(), "", func(path string, v reflect.Value) {
@@ -81,6 +99,9 @@ func (c Config) Validate() error {
 	return errors.Join(errs...)
 }
 
+// DrivesLock reports whether a grant opens anything, by a relay or through a panel.
+func (c Config) DrivesLock() bool { return c.Door.Relay != "" || c.Wiegand.PanelD0 != "" }
+
 // Address is the terminal's place among the MQTT topics.
 func (c Config) Address() telemetry.Address {
 	return telemetry.Address{Site: c.Terminal.Site, ID: c.Terminal.ID}
@@ -88,7 +109,7 @@ func (c Config) Address() telemetry.Address {
 
 // resolve makes relative paths start at dir.
 func (c *Config) resolve(dir string) {
-	paths := []*string{&c.DataDir, &c.Recognition.PeriocularModel, &c.MQTT.CAFile, &c.MQTT.CertFile, &c.MQTT.KeyFile}
+	paths := []*string{&c.DataDir, &c.Recognition.Models, &c.Recognition.PeriocularModel, &c.MQTT.CAFile, &c.MQTT.CertFile, &c.MQTT.KeyFile}
 	if c.Camera.Source != string(capture.Synthetic) && !c.Camera.IsPipeline() {
 		paths = append(paths, &c.Camera.Source)
 	}

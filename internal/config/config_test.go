@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -29,6 +30,22 @@ func TestLoadReadsAFileAsWindowsSavesIt(t *testing.T) {
 	if !filepath.IsAbs(c.DataDir) || c.Terminal.Site != "hq" || c.Door.UnlockTime.D() != 7*time.Second {
 		t.Errorf("read %+v", c)
 	}
+}
+
+func TestTheSampleShowsEveryKeyAtItsDefault(t *testing.T) {
+	c, err := load(t, Sample)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if changed := Changed(Default(), c); changed != nil {
+		t.Errorf("not the default: %v", changed)
+	}
+	shown := document{text: []byte(Sample)}.keys()
+	walk(reflect.ValueOf(c), "", func(path string, _ reflect.Value) {
+		if !slices.ContainsFunc(shown, func(k key) bool { return k.path == path }) {
+			t.Errorf("limbus.toml lacks %s", path)
+		}
+	})
 }
 
 func TestErrorsNameTheLineAndTheFix(t *testing.T) {

@@ -81,15 +81,3 @@ func unknownKey(key []string) error {
 	}
 	return fmt.Errorf("unknown key %q: did you mean %q?", typed, best)
 }
-
-// Changed lists the keys whose values differ.
-func Changed(a, b Config) (keys []string) {
-	before := map[string]any{}
-	walk(reflect.ValueOf(a), "", func(path string, v reflect.Value) { before[path] = v.Interface() })
-	walk(reflect.ValueOf(b), "", func(path string, v reflect.Value) {
-		if !isSection(v.Type()) && !reflect.DeepEqual(before[path], v.Interface()) {
-			keys = append(keys, path)
-		}
-	})
-	return keys
-}

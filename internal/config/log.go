@@ -21,8 +21,8 @@ func (l Log) Validate() error {
 }
 
 // Handler writes records to w in the section's format.
-func (l Log) Handler(w io.Writer) slog.Handler {
-	options := &slog.HandlerOptions{Level: l.Level}
+func (l Log) Handler(w io.Writer, level slog.Leveler) slog.Handler {
+	options := &slog.HandlerOptions{Level: level}
 	if l.Format == "json" {
 		return slog.NewJSONHandler(w, options)
 	}

@@ -11,6 +11,7 @@ import (
 
 func (d *Daemon) openAPI(_ context.Context, c config.Config) error {
 	d.API = api.New(d.Registry)
+	d.route()
 	// A disk that cannot take the socket must not stop the door.
 	d.Serve(func(ctx context.Context) error {
 		for {

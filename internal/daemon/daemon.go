@@ -8,9 +8,13 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"limbus/capture"
+	"limbus/internal/access"
 	"limbus/internal/api"
+	"limbus/internal/clock"
 	"limbus/internal/config"
 	"limbus/internal/door"
 	"limbus/internal/health"
@@ -24,13 +28,16 @@ import (
 
 // Options are what a configuration file cannot say.
 type Options struct {
-	Log *slog.Logger // slog.Default() if nil
+	Log   *slog.Logger   // slog.Default() if nil
+	Level *slog.LevelVar // if not nil, it follows log.level
 	// Source replaces the configured camera. The daemon closes it.
 	Source capture.Source
 	// Pins replaces the machine's pins, or the simulator that stands in for them.
 	Pins *pins.Simulator
 	// Once makes Run return when a folder or a recording has been played.
 	Once bool
+	// Root replaces / as the place to look for signs that the clock has been set.
+	Root string
 }
 
 // Daemon is a terminal with all its parts. They may be used from Open to Close.
@@ -45,19 +52,35 @@ type Daemon struct {
 	API        *api.Server
 
 	options  Options
-	config   watch.Value[config.Config]
+	board    *pins.Board
+	trust    *clock.Trust
+	started time.Time
+	fed      time.Time // when the watchdog last was
 	pending  chan store.Event
 	services []func(context.Context) error
 	closers  []func() error
+
+	commanding  sync.Mutex
+	configuring sync.Mutex
+	file        config.Config              // under configuring
+	config      watch.Value[config.Config] // the file with its layers
+	rules       atomic.Pointer[access.Rules]
 }
 
 // Open builds the parts, with the door locked and the lamp dark. Nothing is decided before Run.
 func Open(ctx context.Context, c config.Config, options Options) (*Daemon, error) {
-	d := &Daemon{Log: cmp.Or(options.Log, slog.Default()), options: options, pending: make(chan store.Event, maxPending)}
+	options.Level = cmp.Or(options.Level, new(slog.LevelVar))
+	d := &Daemon{Log: cmp.Or(options.Log, slog.Default()), options: options, started: time.Now(), pending: make(chan store.Event, maxPending)}
 	d.Alarms = &health.Alarms{OnChange: d.recordAlarm}
 	d.config.Set(c)
-	for _, open := range []func(context.Context, config.Config) error{d.openStore, d.openTerminal, d.openAPI} {
-		if err := open(ctx, c); err != nil {
+	for _, open := range []func(context.Context, config.Config) error{
+		d.openStore,
+		d.openSettings,
+		d.openClock,
+		d.openTerminal,
+		d.openAPI,
+	} {
+		if err := open(ctx, d.config.Load()); err != nil {
 			return nil, errors.Join(err, d.Close())
 		}
 	}
@@ -91,15 +114,19 @@ func (d *Daemon) Run(ctx context.Context) error {
 	}
 	c := d.config.Load()
 	d.Log.Info("running", "site", c.Terminal.Site, "id", c.Terminal.ID, "data", c.DataDir)
+	d.notifyReady()
 	if d.Terminal.Run(ctx); ctx.Err() == nil {
 		d.Log.Info("every frame has been played")
 	}
 	if d.options.Once {
 		stop()
 	}
-	<-ctx.Done()
+	d.idle(ctx)
+	d.notifyStopping()
+	// The door is not left unlocked while the last events are sent.
+	locking := d.Door.Close()
 	running.Wait()
-	return errors.Join(errs...)
+	return errors.Join(append(errs, locking)...)
 }
 
 // background runs f until the function that it returns is called, whatever becomes of ctx.

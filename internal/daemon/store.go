@@ -68,6 +68,8 @@ func (d *Daemon) maintain(ctx context.Context) error {
 	raised := map[string]error{}
 	for {
 		_ = d.Store.Maintain() // a failure raises one of the alarms below
+		d.forgetOverride()
+		d.raiseFloor()
 		for code := range raised {
 			raised[code] = nil
 		}

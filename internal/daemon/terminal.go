@@ -6,11 +6,9 @@ import (
 
 	"limbus/capture"
 	"limbus/internal/config"
-	"limbus/internal/door"
-	"limbus/internal/optics"
 	"limbus/internal/pins"
 	"limbus/internal/terminal"
-	"limbus/nir"
+	"limbus/internal/wiegand"
 )
 
 func (d *Daemon) openTerminal(_ context.Context, c config.Config) (err error) {
@@ -21,34 +19,47 @@ func (d *Daemon) openTerminal(_ context.Context, c config.Config) (err error) {
 		}
 	}
 	d.onClose(source.Close)
-
-	board := d.board(source.Kind())
-	d.onClose(func() error { board.Close(); return nil })
-	lamp, err := nir.Open(c.Lamp, board)
-	if err != nil {
-		return fmt.Errorf("lamp: %w", err)
+	if d.options.Pins != nil {
+		d.board = &d.options.Pins.Board
+	} else if d.board = board(source.Kind()); source.Kind() != capture.Camera {
+		d.Log.Info("the lamp and the lock are simulated, because the frames are not a camera's", "source", source.Kind())
 	}
-	d.onClose(lamp.Off)
-	if d.Door, err = door.Open(c.Door, board); err != nil {
+	if source.Kind() == capture.Camera {
+		if err := noteWiring(c); err != nil {
+			d.Log.Warn("cannot note the wiring for `limbus safe`", "error", err)
+		}
+	}
+	d.onClose(func() error { d.board.Close(); return nil })
+
+	if err := d.openDoor(c, source.Kind()); err != nil {
 		return fmt.Errorf("door: %w", err)
 	}
-	d.onClose(d.Door.Close)
-
-	d.Terminal = terminal.New(terminal.Parts{
-		Optics: optics.New(source, lamp), Recognizer: d.Recognizer, People: d.Registry,
-		Store: d.Store, Door: d.Door, Alarms: d.Alarms, Log: d.Log,
-	}, terminal.Settings{Config: c.Terminal, Policy: c.Recognition.Policy()})
+	parts := terminal.Parts{
+		Recognizer: d.Recognizer, People: d.Registry, Store: d.Store, Door: d.Door,
+		Alarms: d.Alarms, Log: d.Log, ClockTrusted: d.ClockTrusted, Alive: d.alive,
+	}
+	if parts.Optics, err = d.openOptics(c, source); err != nil {
+		return err
+	}
+	if parts.Panel, err = wiegand.OpenPanel(c.Wiegand, d.board); err != nil {
+		return fmt.Errorf("wiegand: %w", err)
+	}
+	d.Terminal = terminal.New(parts, d.settings(c))
+	garbled := func(bits int) { d.Log.Debug("the card reader sent something that is not a card", "bits", bits) }
+	if err := wiegand.Listen(c.Wiegand, d.board, d.Terminal.Swipe, garbled); err != nil {
+		return fmt.Errorf("wiegand: %w", err)
+	}
 	return nil
 }
 
+func (d *Daemon) settings(c config.Config) terminal.Settings {
+	return terminal.Settings{Config: c.Terminal, Policy: c.Recognition.Policy(), Rules: d.rules.Load()}
+}
+
 // board gives real pins to a real camera only: a played picture must never open a door.
-func (d *Daemon) board(kind capture.Kind) *pins.Board {
-	switch {
-	case d.options.Pins != nil:
-		return &d.options.Pins.Board
-	case kind == capture.Camera:
+func board(kind capture.Kind) *pins.Board {
+	if kind == capture.Camera {
 		return pins.GPIO()
 	}
-	d.Log.Info("the lamp and the lock are simulated, because the frames are not a camera's", "source", kind)
 	return &pins.Simulate().Board
 }

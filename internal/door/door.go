@@ -36,12 +36,7 @@ type Door struct {
 // Open claims the pins, with the door locked from the first moment.
 func Open(c Config, board *pins.Board) (*Door, error) {
 	d := &Door{machine: machine{Config: c}, changes: make(chan Status, 256)}
-	var errs [4]error
-	d.relay, errs[0] = board.Output(c.Relay, c.energised(false))
-	d.green, errs[1] = board.Output(c.GreenLED, false)
-	d.red, errs[2] = board.Output(c.RedLED, false)
-	d.buzzer, errs[3] = board.Output(c.Buzzer, false)
-	if err := errors.Join(errs[:]...); err != nil {
+	if err := d.claim(c, board); err != nil {
 		return nil, err
 	}
 	d.timer = time.AfterFunc(time.Hour, func() { _ = d.change(func(*machine, time.Time) {}) })
@@ -55,6 +50,18 @@ func Open(c Config, board *pins.Board) (*Door, error) {
 	}
 	return d, nil
 }
+
+func (d *Door) claim(c Config, board *pins.Board) error {
+	var errs [4]error
+	d.relay, errs[0] = board.Output(c.Relay, c.energised(false))
+	d.green, errs[1] = board.Output(c.GreenLED, false)
+	d.red, errs[2] = board.Output(c.RedLED, false)
+	d.buzzer, errs[3] = board.Output(c.Buzzer, false)
+	return errors.Join(errs[:]...)
+}
+
+// MakeSafe locks the door and puts out its signals, and reads no switch.
+func MakeSafe(c Config, board *pins.Board) error { return new(Door).claim(c, board) }
 
 // watch believes a switch once it has been still for the debounce time. That
 // goes for its first reading too, which is taken before the pull-up has charged the wire.

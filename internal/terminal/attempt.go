@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"limbus/capture"
+	"limbus/internal/access"
 	"limbus/internal/people"
 	"limbus/pipeline"
 	"limbus/pipeline/quality"
@@ -23,7 +24,8 @@ const (
 type attempt struct {
 	Settings
 	t     *Terminal
-	still bool // a folder's image: there is no next frame
+	still bool   // a folder's image: there is no next frame
+	claim *claim // nil unless a card came first
 
 	frame    capture.Frame // the newest
 	fresh    bool          // frame has not been looked at
@@ -37,16 +39,44 @@ type attempt struct {
 	match  people.Match   // the one that succeeded, or else the nearest
 	probes []people.Probe // behind match
 	reason Reason         // why entry is denied; empty if it is not
+	known  bool           // the match is live, so only a rule can refuse it
+	detail map[string]string
+}
+
+// await begins an attempt if anyone may be there. Its error is the camera's.
+func (t *Terminal) await(ctx context.Context) (*attempt, error) {
+	if t.aiming() && t.parts.Optics.Kind() != capture.Folder {
+		first, err := t.parts.Optics.Next(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return t.begin(first), nil
+	}
+	first, present, err := t.parts.Optics.Await(ctx, t.resume)
+	if !present && first.Name == "" {
+		return nil, err
+	}
+	a := t.begin(first)
+	if err != nil {
+		t.parts.Log.Warn("cannot read an image", "error", err)
+		a.reason, a.over = Unreadable, true
+	}
+	return a, nil
 }
 
 func (t *Terminal) begin(first capture.Frame) *attempt {
 	a := &attempt{
-		Settings: t.settings.Load(), t: t, still: t.parts.Optics.Kind() == capture.Folder,
-		frame: first, fresh: true, since: time.Now(), reason: Reason(quality.NoEye),
+		Settings: t.settings.Load(), t: t, still: t.parts.Optics.Kind() == capture.Folder, claim: t.claim,
+		frame: first, fresh: true, since: time.Now(), reason: Reason(quality.NoEye), detail: map[string]string{},
 	}
 	a.deadline = first.At.Add(a.AttemptTime.D())
 	if a.still {
-		a.Policy.Tries, a.Pause = 1, 0
+		a.Policy.Tries, a.Pause, a.detail["image"] = 1, 0, first.Name
+	}
+	if a.claim != nil {
+		a.detail["card_holder"] = a.claim.holder.ID
+	} else if a.Rules.Mode == access.CardAndIris {
+		a.reason, a.over = NoCard, true
 	}
 	return a
 }
@@ -114,8 +144,9 @@ func (a *attempt) look() (fit []*pipeline.Sample) {
 	if !gone {
 		a.t.show(State{Phase: Looking, Prompt: prompt})
 	}
-	a.timedOut = !gone && !a.frame.At.Before(a.deadline)
-	a.over = a.still || a.timedOut || gone
+	late := !a.frame.At.Before(a.deadline)
+	a.timedOut = late && !gone
+	a.over = a.still || late || (gone && !a.t.aiming())
 	return fit
 }
 
@@ -134,23 +165,35 @@ func (t *Terminal) locate(frame capture.Frame) ([]*pipeline.Sample, error) {
 
 func (a *attempt) encode(eyes []*pipeline.Sample) (probes []people.Probe) {
 	for _, eye := range eyes {
-		template, err := a.t.parts.Recognizer.Encode(eye)
-		if err == nil {
-			template.Periocular, err = a.t.parts.Recognizer.Describe(eye)
-		}
+		probe, err := a.t.probe(eye)
 		if err != nil {
 			a.refuse(err)
 			continue
 		}
-		probes = append(probes, people.Probe{Sample: eye, Template: template})
+		probes = append(probes, probe)
 	}
 	return probes
+}
+
+func (t *Terminal) probe(eye *pipeline.Sample) (people.Probe, error) {
+	template, err := t.parts.Recognizer.Encode(eye)
+	if err == nil {
+		template.Periocular, err = t.parts.Recognizer.Describe(eye)
+	}
+	return people.Probe{Sample: eye, Template: template}, err
+}
+
+func (a *attempt) search(probes []people.Probe) (people.Match, error) {
+	if a.claim == nil {
+		return a.t.parts.People.Identify(a.Policy, probes...)
+	}
+	return a.t.parts.People.Verify(a.claim.holder.ID, a.Policy, probes...)
 }
 
 // try makes one search of the gallery.
 func (a *attempt) try(probes []people.Probe) {
 	a.tries++
-	m, err := a.t.parts.People.Identify(a.Policy, probes...)
+	m, err := a.search(probes)
 	if err != nil {
 		a.refuse(err)
 		return

@@ -1,57 +1,130 @@
 package terminal
 
 import (
+	"errors"
 	"math"
 	"time"
 
+	"limbus/internal/access"
+	"limbus/internal/door"
 	"limbus/store"
 )
 
-// Reason is why entry was denied: one of these, or a quality.Reason.
+// Reason is why entry was denied: one of these, a quality.Reason or an access.Reason.
 type Reason string
 
 // The terminal's own reasons.
 const (
-	NoMatch    Reason = "no_match"
-	Ambiguous  Reason = "ambiguous" // two people matched
-	NotLive    Reason = "not_live"
-	Unreadable Reason = "unreadable" // a folder's image
-	Fault      Reason = "fault"
+	NoMatch     Reason = "no_match"
+	Ambiguous   Reason = "ambiguous" // two people matched
+	NotLive     Reason = "not_live"
+	Lockdown    Reason = "lockdown"
+	UnknownCard Reason = "unknown_card"
+	NoCard      Reason = "no_card"    // none was shown, or the person has none to send to the panel
+	Unreadable  Reason = "unreadable" // a folder's image
+	Fault       Reason = "fault"
 )
 
 // The alarms that the terminal raises.
 const (
-	AlarmCamera  = "camera"
-	AlarmJournal = "journal"
+	AlarmCamera = "camera"
+	// AlarmClock is raised when someone is refused for want of a clock that can be believed.
+	AlarmClock = "clock_untrusted"
 )
+
+// ErrClock is AlarmClock's message.
+var ErrClock = errors.New("the clock has not been set by a time server or a battery clock, so schedules and validity dates admit nobody")
+
+// authorise applies the rules to a live match. It reads the person and the
+// rules afresh, since either may have changed during the challenge.
+func (a *attempt) authorise() {
+	parts := a.t.parts
+	person, found := parts.Store.PersonByID(a.match.Person.ID)
+	if !found {
+		a.reason, a.match.Match = NoMatch, false
+		return
+	}
+	a.match.Person, a.known = person, true
+	status, _ := parts.Door.Status()
+	switch refusal := a.t.settings.Load().Rules.Check(person, time.Now(), parts.ClockTrusted()); {
+	case status.Override == door.Lockdown:
+		a.reason = Lockdown
+	case refusal != "":
+		if a.reason = Reason(refusal); refusal == access.ClockUntrusted {
+			parts.Alarms.Set(AlarmClock, ErrClock)
+		}
+	case parts.Panel != nil && parts.Panel.Check(person.Card) != nil:
+		a.reason = NoCard
+	case parts.Veto != nil:
+		a.reason = Reason(parts.Veto())
+	}
+}
 
 // conclude records the decision and acts on it. A grant is on disk before the relay moves.
 func (t *Terminal) conclude(a *attempt) {
-	event := a.event()
-	_, err := t.parts.Store.Append(event)
-	t.parts.Alarms.Set(AlarmJournal, err)
-	if err == nil && a.reason == "" {
-		err = t.parts.Door.Grant()
+	t.claim = nil
+	recorded := t.record(a)
+	if a.reason == "" && !recorded {
+		a.reason = Fault
 	}
-	if err != nil {
-		t.parts.Log.Error("entry denied by a fault", "error", err)
-		event.Result, event.Reason = store.Denied, string(Fault)
+	if a.reason == "" {
+		if a.reason = t.admit(a.match.Person); a.reason != "" {
+			t.record(a)
+		}
 	}
 	// Names stay out of the log, which is not sealed.
-	t.parts.Log.Info("decision", "result", event.Result, "reason", event.Reason, "person_id", event.PersonID, "latency_ms", event.LatencyMS)
-	if event.Result == store.Denied {
-		t.show(State{Phase: Denied})
+	e := a.event()
+	t.parts.Log.Info("decision", "result", e.Result, "reason", e.Reason, "person_id", e.PersonID, "latency_ms", e.LatencyMS)
+	if a.reason != "" {
+		t.deny(a)
 		return
 	}
-	t.show(State{Phase: Granted, Person: event.Person})
+	t.slowdown.Succeed()
+	t.show(State{Phase: Granted, Person: e.Person})
 	if err := t.parts.People.Learn(a.match); err != nil {
 		t.parts.Log.Warn("cannot upgrade a template", "error", err)
 	}
 }
 
+func (t *Terminal) record(a *attempt) (ok bool) {
+	_, err := t.parts.Store.Append(a.event())
+	if err != nil {
+		t.parts.Log.Error("cannot journal a decision", "error", err)
+	}
+	return err == nil
+}
+
+// admit opens the way, or says why it could not after all.
+func (t *Terminal) admit(person store.Person) Reason {
+	err := t.parts.Door.Grant()
+	if err == nil && t.parts.Panel != nil {
+		err = t.parts.Panel.Send(person.Card)
+	}
+	switch {
+	case err == nil:
+		return ""
+	case errors.Is(err, door.ErrLockdown):
+		return Lockdown
+	}
+	t.parts.Log.Error("cannot open the door", "error", err)
+	return Fault
+}
+
+func (t *Terminal) deny(a *attempt) {
+	t.parts.Door.Deny()
+	state := State{Phase: Denied}
+	if a.known || a.reason == UnknownCard {
+		state.Reason = a.reason
+	}
+	t.show(state)
+	if !a.still && !a.known && (a.tries > 0 || a.reason == UnknownCard) {
+		t.slowdown.Fail(a.Rules, time.Now())
+	}
+}
+
 func (a *attempt) event() store.Event {
 	e := store.Event{
-		Type: store.TypeDecision, Result: store.Granted, Reason: "match",
+		Type: store.TypeDecision, Result: store.Granted, Reason: "match", Detail: a.detail,
 		Score:     math.Round(a.match.Score.Fused*100) / 100,
 		LatencyMS: float64(time.Since(a.since).Round(100*time.Microsecond)) / float64(time.Millisecond),
 	}
@@ -60,9 +133,6 @@ func (a *attempt) event() store.Event {
 	}
 	if a.match.Match {
 		e.Person, e.PersonID = a.match.Person.Name, a.match.Person.ID
-	}
-	if a.frame.Name != "" {
-		e.Detail = map[string]string{"image": a.frame.Name}
 	}
 	return e
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
+	"limbus/capture"
 	"limbus/internal/optics"
 	"limbus/internal/people"
 	"limbus/pipeline"
@@ -14,6 +16,7 @@ import (
 func (a *attempt) checkLive(ctx context.Context) error {
 	a.t.show(State{Phase: Checking})
 	err := a.t.parts.Optics.Live(ctx, a.matchedEye(), func(eye *pipeline.Sample) bool {
+		a.t.sight.Set(Sight{Frame: capture.Frame{Image: eye.Image, At: time.Now()}, Eyes: []*pipeline.Sample{eye}})
 		template, err := a.t.parts.Recognizer.Encode(eye)
 		return err == nil && a.verify(people.Probe{Sample: eye, Template: template}).Match
 	})

@@ -7,9 +7,11 @@ import (
 	"time"
 
 	"limbus/capture"
+	"limbus/internal/access"
 	"limbus/internal/door"
 	"limbus/internal/health"
 	"limbus/internal/people"
+	"limbus/internal/wiegand"
 	"limbus/pipeline"
 	"limbus/pipeline/match"
 	"limbus/pipeline/template"
@@ -23,14 +25,22 @@ type Parts struct {
 	People     *people.Registry
 	Store      *store.Store
 	Door       *door.Door
+	Panel      *wiegand.Panel // nil if there is none
 	Alarms     *health.Alarms
 	Log        *slog.Logger
+
+	ClockTrusted func() bool
+	// Veto, if not nil, is asked before each grant. Anything but "" denies, with that reason.
+	Veto func() string
+	// Alive is called by the loop each time round, which is every few seconds.
+	Alive func()
 }
 
 // Settings is what may change while a Terminal runs.
 type Settings struct {
 	Config
 	Policy match.Policy
+	Rules  *access.Rules
 }
 
 // Optics is the camera and its lamp. Only the terminal's loop calls it. Errors
@@ -57,4 +67,5 @@ type Recognizer interface {
 	Locate(img *image.Gray) ([]*pipeline.Sample, error)
 	Encode(s *pipeline.Sample) (template.Template, error)
 	Describe(s *pipeline.Sample) ([]int8, error)
+	Scorer() match.Scorer
 }

@@ -1,7 +1,10 @@
 package terminal
 
 import (
+	"time"
+
 	"limbus/capture"
+	"limbus/internal/access"
 	"limbus/pipeline"
 	"limbus/pipeline/quality"
 )
@@ -12,10 +15,14 @@ type Phase string
 // The phases.
 const (
 	Idle         Phase = "idle"
+	Card         Phase = "card"     // idle, in a mode that wants a card first
 	Looking      Phase = "looking"  // an eye is in view
 	Checking     Phase = "checking" // the person should keep looking
 	Granted      Phase = "granted"
 	Denied       Phase = "denied"
+	Wait         Phase = "wait" // slowed down after failures
+	Enrolling    Phase = "enrolling"
+	Enrolled     Phase = "enrolled"
 	OutOfService Phase = "out_of_service"
 )
 
@@ -24,7 +31,20 @@ const (
 type State struct {
 	Phase  Phase          `json:"phase"`
 	Prompt quality.Reason `json:"prompt,omitempty"` // what is wrong with the newest frame
-	Person string         `json:"person,omitempty"` // who was granted
+	Person string         `json:"person,omitempty"` // who was granted or enrolled
+	// Reason is given only for an unknown card, or to a live, known person whom a rule refused.
+	Reason    Reason    `json:"reason,omitempty"`
+	Until     time.Time `json:"until,omitzero"` // the end of a wait
+	Enrolment Progress  `json:"enrolment,omitzero"`
+}
+
+// Progress is how far a live enrolment has got.
+type Progress struct {
+	Eye     int  `json:"eye"` // the one in hand, from 1
+	Eyes    int  `json:"eyes"`
+	Frames  int  `json:"frames"` // taken of that eye
+	Wanted  int  `json:"wanted"`
+	SameEye bool `json:"same_eye,omitempty"` // the person should show the other one
 }
 
 // Sight is the newest frame that the terminal looked at. It is biometric data.
@@ -38,6 +58,24 @@ func (t *Terminal) State() (State, <-chan struct{}) { return t.state.Get() }
 
 // Sight returns the newest frame, and a channel that is closed at the next.
 func (t *Terminal) Sight() (Sight, <-chan struct{}) { return t.sight.Get() }
+
+// Aim keeps frames coming to Sight for a while, though nobody is there. Attempts go on meanwhile.
+func (t *Terminal) Aim(d time.Duration) { t.aimUntil.Set(time.Now().Add(d)) }
+
+func (t *Terminal) aiming() bool { return time.Now().Before(t.aimUntil.Load()) }
+
+// showReady shows what the terminal is waiting for.
+func (t *Terminal) showReady() {
+	switch {
+	case t.enrolling.Load() != nil: // it shows its own progress
+	case t.claim != nil:
+		t.show(State{Phase: Looking, Prompt: quality.NoEye})
+	case t.settings.Load().Rules.Mode == access.CardAndIris:
+		t.show(State{Phase: Card})
+	default:
+		t.show(State{Phase: Idle})
+	}
+}
 
 func (t *Terminal) show(s State) {
 	if t.state.Load() != s {

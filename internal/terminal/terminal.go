@@ -6,30 +6,38 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 	"time"
 
+	"limbus/internal/access"
 	"limbus/internal/clock"
 	"limbus/internal/watch"
 )
 
-// retryAfter is the wait after a fault of the camera or the lamp.
-const retryAfter = time.Second
+// tick is the longest that the loop waits for anything but the camera.
+const tick = time.Second
 
 // Terminal decides attempts, one at a time. Its methods are safe for concurrent use.
 type Terminal struct {
-	parts    Parts
-	settings watch.Value[Settings]
-	state    watch.Value[State]
-	sight    watch.Value[Sight]
+	parts     Parts
+	settings  watch.Value[Settings]
+	state     watch.Value[State]
+	sight     watch.Value[Sight]
+	aimUntil  watch.Value[time.Time]
+	enrolling atomic.Pointer[enrolment]
+	swipes    chan swipe
+	stopped   chan struct{}
 
 	// The loop's own.
-	resume time.Time // frames before this belong to the last attempt
-	unfit  bool      // what is in view has already been recorded as unfit
+	resume   time.Time // frames before this belong to the last attempt
+	unfit    bool      // what is in view has already been recorded as unfit
+	claim    *claim    // the card whose holder's eye is awaited
+	slowdown access.Slowdown
 }
 
 // New returns an idle terminal.
 func New(parts Parts, settings Settings) *Terminal {
-	t := &Terminal{parts: parts}
+	t := &Terminal{parts: parts, swipes: make(chan swipe, 1), stopped: make(chan struct{})}
 	t.settings.Set(settings)
 	t.state.Set(State{Phase: Idle})
 	return t
@@ -38,43 +46,46 @@ func New(parts Parts, settings Settings) *Terminal {
 // Configure replaces the settings, from the next attempt on.
 func (t *Terminal) Configure(s Settings) { t.settings.Set(s) }
 
-// Run serves until ctx is done or played frames run out.
+// Run serves until ctx is done or played frames run out. It may be called once.
 func (t *Terminal) Run(ctx context.Context) {
+	defer close(t.stopped)
 	defer t.show(State{Phase: OutOfService})
-	for {
-		pause, err := t.turn(ctx)
+	for ; ctx.Err() == nil; t.parts.Alive() {
+		turn := t.attempt
+		if e := t.enrolling.Load(); e != nil {
+			turn = e.gather
+		} else if t.slowed(ctx) || t.awaitsCard(ctx) {
+			continue
+		}
+		pause, err := turn(ctx)
+		t.parts.Optics.Rest()
 		if ctx.Err() != nil || errors.Is(err, io.EOF) {
 			return
 		}
-		t.parts.Alarms.Set(AlarmCamera, err)
-		if err != nil {
+		if t.parts.Alarms.Set(AlarmCamera, err); err != nil {
 			t.show(State{Phase: OutOfService})
-			_ = clock.Sleep(ctx, retryAfter)
+			_ = clock.Sleep(ctx, tick)
 			continue
 		}
 		_ = clock.Sleep(ctx, pause)
-		t.show(State{Phase: Idle})
+		t.showReady()
 	}
 }
 
-// turn is the life of one attempt. It returns how long the result should
-// stand, and any error of the camera's.
-func (t *Terminal) turn(ctx context.Context) (pause time.Duration, err error) {
-	defer t.parts.Optics.Rest()
-	first, present, err := t.parts.Optics.Await(ctx, t.resume)
-	a := t.begin(first)
-	switch {
-	case present:
-		err = a.recognise(ctx)
-	case first.Name != "":
-		t.parts.Log.Warn("cannot read an image", "error", err)
-		a.reason, err = Unreadable, nil
-	default:
+// attempt is one person's turn, if anyone is there. It returns how long the
+// result should stand, and any error of the camera's.
+func (t *Terminal) attempt(ctx context.Context) (pause time.Duration, err error) {
+	a, err := t.await(ctx)
+	if a == nil {
 		t.unfit = false
 		return 0, err
 	}
+	err = a.recognise(ctx)
 	if a.match.Match {
 		err = a.checkLive(ctx)
+	}
+	if a.reason == "" {
+		a.authorise()
 	}
 	if ctx.Err() != nil || !t.worthRecording(a) {
 		return 0, err
@@ -91,4 +102,18 @@ func (t *Terminal) worthRecording(a *attempt) bool {
 	already := t.unfit
 	t.unfit = !decided && a.timedOut
 	return decided || (t.unfit && !already)
+}
+
+// slowed waits out part of a slow-down, if there is one.
+func (t *Terminal) slowed(ctx context.Context) bool {
+	until := t.slowdown.Until()
+	if !time.Now().Before(until) {
+		return false
+	}
+	t.show(State{Phase: Wait, Until: until})
+	if _ = clock.Sleep(ctx, min(time.Until(until), tick)); !time.Now().Before(until) {
+		t.resume = until
+		t.showReady()
+	}
+	return true
 }

@@ -1,0 +1,102 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"limbus/internal/access"
+)
+
+// Keys, and whole sections, that a running daemon can change. Any other needs a restart.
+var hot = []string{
+	"terminal.attempt_time", "terminal.pause",
+	"recognition.false_accept", "recognition.tries",
+	"door.unlock_time", "door.relock_on_close", "door.held_open_after", "door.forced_alarm",
+	"access", "mqtt", "log.level",
+}
+
+// Hot keys that only the terminal's own file may set.
+var local = []string{"access.trust_clock", "mqtt.ca_file", "mqtt.cert_file", "mqtt.key_file", "mqtt.allow_plaintext"}
+
+func among(list []string, key string) bool {
+	return slices.ContainsFunc(list, func(entry string) bool { return strings.HasPrefix(key+".", entry+".") })
+}
+
+// Changed lists the keys whose values differ.
+func Changed(a, b Config) (keys []string) {
+	before := map[string]reflect.Value{}
+	walk(reflect.ValueOf(a), "", func(path string, v reflect.Value) { before[path] = v })
+	walk(reflect.ValueOf(b), "", func(path string, v reflect.Value) {
+		bothEmpty := isList(v) && v.Len() == 0 && before[path].Len() == 0
+		if !isSection(v.Type()) && !bothEmpty && !reflect.DeepEqual(before[path].Interface(), v.Interface()) {
+			keys = append(keys, path)
+		}
+	})
+	return keys
+}
+
+func isList(v reflect.Value) bool { return v.Kind() == reflect.Slice || v.Kind() == reflect.Map }
+
+// CheckHot refuses a change that a running daemon cannot make whole.
+func CheckHot(running, next Config) error {
+	if cold := slices.DeleteFunc(Changed(running, next), func(key string) bool { return among(hot, key) }); len(cold) > 0 {
+		return fmt.Errorf("changing %s needs a restart", strings.Join(cold, ", "))
+	}
+	return nil
+}
+
+// Overlay returns c with the settings of a TOML document from elsewhere than
+// the terminal's own file. A list or a table of names replaces c's whole. The
+// caller validates the result, once every overlay is on.
+func (c Config) Overlay(name, text string) (Config, error) {
+	doc, next := document{name, []byte(text)}, c
+	// The decoder would add to lists and tables that c still shares.
+	lists := map[string]reflect.Value{}
+	walk(reflect.ValueOf(c), "", func(path string, v reflect.Value) { lists[path] = v })
+	walk(reflect.ValueOf(&next).Elem(), "", func(_ string, v reflect.Value) {
+		if isList(v) {
+			v.SetZero()
+		}
+	})
+	if err := doc.decode(&next); err != nil {
+		return Config{}, err
+	}
+	keys := doc.keys()
+	walk(reflect.ValueOf(&next).Elem(), "", func(path string, v reflect.Value) {
+		if isList(v) && v.IsNil() && !slices.ContainsFunc(keys, func(k key) bool { return k.path == path }) {
+			v.Set(lists[path])
+		}
+	})
+	// Keys as typed are checked even if they repeat c's value; changes cover inline tables.
+	named := Changed(c, next)
+	for _, k := range keys {
+		if t, _ := fieldAt(strings.Split(k.path, ".")); t != nil && !isSection(t) && !slices.Contains(named, k.path) {
+			named = append(named, k.path)
+		}
+	}
+	var errs []error
+	for _, key := range named {
+		if !among(hot, key) || among(local, key) {
+			errs = append(errs, fmt.Errorf("%s: can be set only in the terminal's own file", key))
+		}
+	}
+	if err := doc.locate(errors.Join(errs...)); err != nil {
+		return Config{}, err
+	}
+	return next, nil
+}
+
+// CheckRemote finds the faults of an overlay that no terminal's own file could make good.
+func CheckRemote(text string) error {
+	c := Default()
+	c.Wiegand.ReaderD0, c.Wiegand.ReaderD1, c.MQTT.AllowPlaintext = "D0", "D1", true
+	c, err := c.Overlay("settings", text)
+	if err != nil {
+		return err
+	}
+	errs := slices.DeleteFunc(flatten(c.Validate()), func(err error) bool { return errors.Is(err, access.ErrNoSchedule) })
+	return document{"settings", []byte(text)}.locate(errors.Join(errs...))
+}

@@ -1,0 +1,133 @@
+package daemon
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"limbus/internal/clock"
+	"limbus/internal/door"
+	"limbus/store"
+)
+
+// The actions of a Command.
+const (
+	Unlock   = "unlock" // once, for the unlock time
+	Lockdown = "lockdown"
+	HoldOpen = "hold_open"
+	Release  = "release" // ends a lockdown or a hold open
+)
+
+// How long a door is held open when nobody says, and at most.
+const (
+	DefaultHold = time.Hour
+	MaxHold     = 24 * time.Hour
+)
+
+// Command is an operator's order to the door.
+type Command struct {
+	Action string `json:"action"`
+	// For is how long a lockdown or a hold open lasts. Without it, a lockdown lasts until released.
+	For clock.Duration `json:"for,omitempty"`
+}
+
+// Validate returns store.ErrInvalid with the cause.
+func (c Command) Validate() error {
+	switch {
+	case c.Action != Unlock && c.Action != Lockdown && c.Action != HoldOpen && c.Action != Release:
+		return fmt.Errorf("%w action: it must be unlock, lockdown, hold_open or release", store.ErrInvalid)
+	case c.For < 0 || (c.For != 0 && (c.Action == Unlock || c.Action == Release)):
+		return fmt.Errorf("%w time: only lockdown and hold_open take one", store.ErrInvalid)
+	case c.Action == HoldOpen && c.For.D() > MaxHold:
+		return fmt.Errorf("%w time: a door is held open for %v at most; for longer, use a schedule", store.ErrInvalid, MaxHold)
+	}
+	return nil
+}
+
+const overrideSetting = store.LocalPrefix + "override"
+
+// savedOverride carries an override across a restart.
+type savedOverride struct {
+	Override door.Override  `json:"override"`
+	From     time.Time      `json:"from"`
+	For      clock.Duration `json:"for"`
+	Dated    bool           `json:"dated"` // From is by a clock that could be believed
+}
+
+// Command carries out and journals an order. One that lets anyone in is on
+// disk before it acts, so a full disk refuses it. One that keeps people out acts
+// first. During a lockdown, only Release and another Lockdown are obeyed.
+func (d *Daemon) Command(actor string, c Command) error {
+	if err := c.Validate(); err != nil {
+		return err
+	}
+	d.commanding.Lock()
+	defer d.commanding.Unlock()
+	status, _ := d.Door.Status()
+	lockedDown := status.Override == door.Lockdown
+	if lockedDown && (c.Action == Unlock || c.Action == HoldOpen) {
+		return fmt.Errorf("%w: release it first", door.ErrLockdown)
+	}
+	d.Log.Info("door command", "action", c.Action, "for", c.For, "actor", actor)
+	event := store.Event{Type: TypeDoor, Reason: c.Action, Actor: actor}
+	saved := savedOverride{From: time.Now(), For: c.For, Dated: d.ClockTrusted()}
+	switch c.Action {
+	case Unlock:
+		if _, err := d.Store.Append(event); err != nil {
+			return err
+		}
+		return d.Door.Grant()
+	case Lockdown:
+		saved.Override = door.Lockdown
+	case HoldOpen:
+		saved.Override, saved.For = door.HoldOpen, cmp.Or(c.For, clock.Duration(DefaultHold))
+	}
+	if saved.For != 0 {
+		event.Detail = map[string]string{"for": saved.For.String()}
+	}
+
+	if c.Action == HoldOpen || (c.Action == Release && lockedDown) {
+		if err := d.Store.SetSetting(overrideSetting, saved, event); err != nil {
+			return err
+		}
+		d.Door.Override(saved.Override, saved.For.D())
+		return nil
+	}
+	d.Door.Override(saved.Override, saved.For.D())
+	if err := d.Store.SetSetting(overrideSetting, saved, event); err != nil {
+		d.Record(event)
+		return errors.Join(fmt.Errorf("the %s is in force, but a restart would undo it", c.Action), err)
+	}
+	return nil
+}
+
+// restoreOverride takes up an override that a restart interrupted. When the
+// time is in doubt, a hold open is dropped and a lockdown starts again.
+func (d *Daemon) restoreOverride() error {
+	var saved savedOverride
+	if _, err := d.Store.Setting(overrideSetting, &saved); err != nil {
+		return err
+	}
+	left, dated := saved.For.D(), saved.Dated && d.ClockTrusted()
+	if dated && left > 0 {
+		if left -= max(0, time.Since(saved.From)); left <= 0 {
+			return nil
+		}
+	}
+	if saved.Override == door.Lockdown || dated {
+		d.Door.Override(saved.Override, left)
+	}
+	return nil
+}
+
+// forgetOverride keeps an override that has run out from coming back after a restart.
+func (d *Daemon) forgetOverride() {
+	d.commanding.Lock()
+	defer d.commanding.Unlock()
+	var saved savedOverride
+	found, _ := d.Store.Setting(overrideSetting, &saved) // it decoded at the start
+	if status, _ := d.Door.Status(); found && status.Override == door.None {
+		_ = d.Store.SetSetting(overrideSetting, nil) // a failure raises the store's alarm, and is tried again
+	}
+}

@@ -1,0 +1,64 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"limbus/capture"
+	"limbus/internal/config"
+	"limbus/internal/door"
+	"limbus/store"
+)
+
+// TypeDoor is the event for what the door does other than on a decision.
+const TypeDoor = "door"
+
+func (d *Daemon) openDoor(c config.Config, kind capture.Kind) (err error) {
+	if d.options.Pins == nil && kind != capture.Camera {
+		// Nothing closes a simulated switch, and an open fire loop means fire.
+		c.Door.Contact, c.Door.ExitButton, c.Door.Fire, c.Door.Tamper = "", "", "", ""
+	}
+	if d.Door, err = door.Open(c.Door, d.board); err != nil {
+		return err
+	}
+	d.onClose(d.Door.Close)
+	d.Serve(d.watchDoor)
+	return d.restoreOverride()
+}
+
+// watchDoor turns the door's changes into alarms and events.
+func (d *Daemon) watchDoor(ctx context.Context) error {
+	var was door.Status
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case now := <-d.Door.Changes():
+			for _, reason := range happened(was, now) {
+				d.Record(store.Event{Type: TypeDoor, Reason: reason})
+			}
+			for _, alarm := range now.Alarms() {
+				var err error
+				if alarm.Raised {
+					err = errors.New(alarm.Message)
+				}
+				d.Alarms.Set(alarm.Code, err)
+			}
+			was = now
+		}
+	}
+}
+
+func happened(was, now door.Status) (reasons []string) {
+	note := func(reason string, so bool) {
+		if so {
+			reasons = append(reasons, reason)
+		}
+	}
+	note("exit", now.Cause == door.ByExit && was.Cause != door.ByExit)
+	note("opened", now.Open && !was.Open)
+	note("closed", was.Open && !now.Open)
+	note("expired", now.Override == door.None && !was.Until.IsZero() && !time.Now().Before(was.Until))
+	return reasons
+}

@@ -1,0 +1,226 @@
+package terminal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"limbus/capture"
+	"limbus/internal/optics"
+	"limbus/internal/people"
+	"limbus/pipeline"
+	"limbus/pipeline/quality"
+	"limbus/pipeline/template"
+	"limbus/store"
+)
+
+const (
+	// EnrolTime is how long someone has to show their eyes.
+	EnrolTime   = 90 * time.Second
+	framesAnEye = 3
+	// frameSpacing keeps an eye's frames from being copies of each other.
+	frameSpacing = 250 * time.Millisecond
+	// maxPool bounds the frames held while no three of them agree.
+	maxPool = 12
+)
+
+// ErrNotEnrolled is wrapped by Enrol's error when the person, the camera or
+// another enrolment stood in the way, and not a fault.
+var ErrNotEnrolled = errors.New("not enrolled")
+
+// Enrolment asks for someone to be enrolled at the camera.
+type Enrolment struct {
+	Name    string         `json:"name"`
+	Details people.Details `json:"details"`
+	Replace bool           `json:"replace,omitempty"` // forget the eyes enrolled before
+	Eyes    int            `json:"eyes,omitempty"`    // 1 or 2; 2 if zero
+}
+
+// enrolment is one under way. Only the loop touches it, until done is closed.
+type enrolment struct {
+	Enrolment
+	t       *Terminal
+	actor   string
+	ended   func() error // why the caller no longer waits, if they do not
+	pool    []people.Probe
+	taken   []people.Probe // framesAnEye of each finished eye
+	frames  int            // that agree, of the eye in hand
+	last    time.Time      // of the newest frame in the pool
+	prompt  quality.Reason
+	sameEye bool // the eye in view is the one already taken
+
+	person store.Person
+	err    error
+	done   chan struct{}
+}
+
+// Enrol prompts someone for each eye and enrols them, showing its progress in
+// the State. It returns when that is done, or EnrolTime or ctx has run out.
+// Meanwhile nobody is admitted. If just one of two eyes is refused, it returns
+// both the person and an error.
+func (t *Terminal) Enrol(ctx context.Context, actor string, request Enrolment) (store.Person, error) {
+	request.Eyes = cmp.Or(request.Eyes, 2)
+	if request.Eyes != 1 && request.Eyes != 2 {
+		return store.Person{}, fmt.Errorf("%w eyes: must be 1 or 2", store.ErrInvalid)
+	}
+	if _, err := request.Details.Applied(store.Person{Name: request.Name}).Tidy(); err != nil {
+		return store.Person{}, err
+	}
+	if t.parts.Optics.Kind() == capture.Folder {
+		return store.Person{}, fmt.Errorf("%w: this terminal plays a folder, and has no camera", ErrNotEnrolled)
+	}
+	ctx, cancel := context.WithTimeout(ctx, EnrolTime)
+	defer cancel()
+	e := &enrolment{Enrolment: request, t: t, actor: actor, ended: ctx.Err, prompt: quality.NoEye, done: make(chan struct{})}
+	if !t.enrolling.CompareAndSwap(nil, e) {
+		return store.Person{}, fmt.Errorf("%w: someone else is being enrolled", ErrNotEnrolled)
+	}
+	select {
+	case <-e.done:
+		return e.person, e.err
+	case <-t.stopped:
+		t.enrolling.Store(nil)
+		return store.Person{}, fmt.Errorf("%w: the camera has stopped", ErrNotEnrolled)
+	}
+}
+
+// gather takes frames for one spell of the lamp. It returns as Terminal.attempt does.
+func (e *enrolment) gather(ctx context.Context) (pause time.Duration, err error) {
+	if e.ended() != nil {
+		e.finish(e.unfinished())
+		return 0, nil
+	}
+	e.show()
+	settings := e.t.settings.Load()
+	frame, present, err := e.t.parts.Optics.Await(ctx, e.t.resume)
+	for until := frame.At.Add(settings.AttemptTime.D()); present && err == nil && frame.At.Before(until) && e.ended() == nil; {
+		err = e.take(ctx, frame)
+		switch {
+		case errors.Is(err, optics.ErrNotLive):
+			e.finish(fmt.Errorf("%w: %w", ErrNotEnrolled, err))
+			return 0, nil
+		case err == nil && len(e.taken) == e.Eyes*framesAnEye:
+			e.finish(e.store())
+			e.t.resume = frame.At.Add(settings.Pause.D())
+			return settings.Pause.D(), nil
+		case err == nil:
+			frame, err = e.t.parts.Optics.Next(ctx)
+		}
+	}
+	return 0, err
+}
+
+// take pools a frame's good eyes, and finishes an eye once enough frames agree on it.
+func (e *enrolment) take(ctx context.Context, frame capture.Frame) error {
+	defer e.show()
+	eyes, err := e.t.locate(frame)
+	if e.prompt = quality.NoEye; len(eyes) > 0 {
+		e.prompt = eyes[0].Quality.Enrol
+	}
+	if err != nil || frame.At.Sub(e.last) < frameSpacing {
+		return err
+	}
+	fresh, repeated := false, false
+	for _, eye := range eyes {
+		if eye.Quality.Enrol != "" {
+			continue
+		}
+		probe, err := e.t.probe(eye)
+		switch {
+		case errors.As(err, &e.prompt):
+		case err != nil:
+			return err
+		case e.shows(probe.Template, e.taken):
+			repeated = true
+		default:
+			e.pool = append(e.pool[max(0, len(e.pool)-maxPool):], probe)
+			e.last, e.prompt, fresh = frame.At, "", true
+		}
+	}
+	e.sameEye = repeated && !fresh
+	return e.finishEye(ctx)
+}
+
+func (e *enrolment) finishEye(ctx context.Context) error {
+	var group []int
+	for _, g := range e.t.parts.Recognizer.Scorer().Group(templates(e.pool)) {
+		if len(g) > len(group) {
+			group = g
+		}
+	}
+	if e.frames = len(group); e.frames < framesAnEye {
+		return nil
+	}
+	slices.Sort(group)
+	var eye []people.Probe
+	for _, i := range group[len(group)-framesAnEye:] {
+		eye = append(eye, e.pool[i])
+	}
+	err := e.t.parts.Optics.Live(ctx, eye[framesAnEye-1].Sample, func(s *pipeline.Sample) bool {
+		code, err := e.t.parts.Recognizer.Encode(s)
+		return err == nil && e.shows(code, eye)
+	})
+	if e.pool, e.frames = nil, 0; err == nil {
+		e.taken = append(e.taken, eye...)
+	}
+	return err
+}
+
+// shows reports whether a template is of an eye that the probes show.
+func (e *enrolment) shows(t template.Template, probes []people.Probe) bool {
+	groups := e.t.parts.Recognizer.Scorer().Group(append([]template.Template{t}, templates(probes)...))
+	return slices.ContainsFunc(groups, func(g []int) bool { return len(g) > 1 && slices.Contains(g, 0) })
+}
+
+func templates(probes []people.Probe) []template.Template {
+	all := make([]template.Template, len(probes))
+	for i, p := range probes {
+		all[i] = p.Template
+	}
+	return all
+}
+
+func (e *enrolment) store() error {
+	outcomes, err := e.t.parts.People.Enrol(e.actor, people.Enrolment{Name: e.Name, Probes: e.taken, Details: e.Details, Replace: e.Replace})
+	if err != nil {
+		return err
+	}
+	outcome := outcomes[0]
+	refusal := cmp.Or(outcome.Refused...)
+	if outcome.Err != nil {
+		return fmt.Errorf("%w: %w", ErrNotEnrolled, cmp.Or(refusal, outcome.Err))
+	}
+	e.person = outcome.Person
+	e.t.show(State{Phase: Enrolled, Person: e.person.Name})
+	if refusal != nil {
+		return fmt.Errorf("one eye is enrolled, and the other is %w: %w", ErrNotEnrolled, refusal)
+	}
+	return nil
+}
+
+func (e *enrolment) unfinished() error {
+	switch {
+	case errors.Is(e.ended(), context.Canceled):
+		return context.Canceled
+	case len(e.taken) > 0:
+		return fmt.Errorf("%w: time ran out before the second eye was seen well; ask for one eye if that is all there is", ErrNotEnrolled)
+	case e.prompt != "":
+		return fmt.Errorf("%w: time ran out: %w", ErrNotEnrolled, e.prompt)
+	}
+	return fmt.Errorf("%w: time ran out before three frames agreed", ErrNotEnrolled)
+}
+
+func (e *enrolment) finish(err error) {
+	e.err = err
+	e.t.enrolling.Store(nil)
+	close(e.done)
+}
+
+func (e *enrolment) show() {
+	e.t.show(State{Phase: Enrolling, Prompt: e.prompt, Enrolment: Progress{
+		Eye: min(1+len(e.taken)/framesAnEye, e.Eyes), Eyes: e.Eyes, Frames: e.frames, Wanted: framesAnEye, SameEye: e.sameEye,
+	}})
+}
