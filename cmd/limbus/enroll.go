@@ -8,17 +8,20 @@ import (
 	"limbus/internal/api"
 	"limbus/internal/manifest"
 	"limbus/internal/people"
+	"limbus/internal/terminal"
+	"limbus/store"
 )
 
 func init() { register(newEnrollCommand) }
 
 func newEnrollCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "enroll {NAME IMAGE... | --manifest FILE}",
+		Use:     "enroll {NAME IMAGE... | NAME --live | --manifest FILE}",
 		Aliases: []string{"enrol"},
 		Short:   "Enrol people from images of their eyes",
 		Long: `Enrol a person, or add images to one who has that name. Give two or three images
-of each eye, in any order. The images are not kept.
+of each eye, in any order. The images are not kept. With --live, the running daemon
+prompts the person at its camera instead.
 
 An image is refused, with the reason, if it is poor, if its eye belongs to someone
 else, or if it shows a third eye. The others are still enrolled.
@@ -26,12 +29,22 @@ else, or if it shows a third eye. The others are still enrolled.
 Exit status: 0 if everyone was enrolled, even with poor images left out; 1 if
 someone was not, or an eye was not theirs; 2 if a file could not be read.`,
 		Example: `  limbus enroll "Ada Lovelace" ada-left-*.png ada-right-*.png --consent today
+  limbus enroll "Ada Lovelace" --live --consent today
   limbus enroll --manifest staff.csv --group staff`,
 	}
 	dir, asJSON, details := dataFlag(cmd), jsonFlag(cmd), detailFlags(cmd)
 	list := cmd.Flags().String("manifest", "", "CSV `file` with the columns path, subject and, optionally, eye")
 	replace := cmd.Flags().Bool("replace", false, "forget the eyes enrolled before")
+	live := cmd.Flags().Bool("live", false, "take the images from the running daemon's camera")
+	eyes := cmd.Flags().Int("eyes", 2, "how many eyes --live asks for")
+	cmd.MarkFlagsMutuallyExclusive("live", "manifest")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *live && len(args) != 1 {
+			return errors.New("--live takes a name and no images")
+		}
+		if *live {
+			return enrollLive(cmd, *dir, terminal.Enrolment{Name: args[0], Details: *details, Replace: *replace, Eyes: *eyes}, *asJSON)
+		}
 		applicants, err := applicantsFrom(*list, args)
 		if err != nil {
 			return err
@@ -82,7 +95,7 @@ func enrollAll(cmd *cobra.Command, dir string, applicants []api.Applicant, asJSO
 				}{applicant.Name, receipt})
 			}
 			if p := receipt.Person; receipt.Error == "" {
-				printf(cmd, "enrolled %s: %s, %s\n", p.Name, count(p.Eyes, "eye", "eyes"), count(p.Samples, "sample", "samples"))
+				printEnrolled(cmd, p)
 			}
 			return nil
 		})
@@ -94,6 +107,10 @@ func enrollAll(cmd *cobra.Command, dir string, applicants []api.Applicant, asJSO
 		return status
 	}
 	return err
+}
+
+func printEnrolled(cmd *cobra.Command, p store.Person) {
+	printf(cmd, "enrolled %s: %s, %s\n", p.Name, count(p.Eyes, "eye", "eyes"), count(p.Samples, "sample", "samples"))
 }
 
 func warnOfRefusals(cmd *cobra.Command, name string, receipt people.Receipt) (status exitStatus) {

@@ -54,7 +54,7 @@ type Daemon struct {
 	options  Options
 	board    *pins.Board
 	trust    *clock.Trust
-	started time.Time
+	started  time.Time
 	fed      time.Time // when the watchdog last was
 	pending  chan store.Event
 	services []func(context.Context) error

@@ -23,10 +23,11 @@ type Status struct {
 	Site         string         `json:"site"`
 	ID           string         `json:"id"`
 	Version      string         `json:"version"`
-	Started time.Time `json:"started"`
-	Time time.Time `json:"time"` // in the site's zone
+	Started      time.Time      `json:"started"`
+	Time         time.Time      `json:"time"` // in the site's zone
 	Mode         access.Mode    `json:"mode"`
 	Terminal     terminal.State `json:"terminal"`
+	LastFrame    time.Time      `json:"last_frame,omitzero"` // the newest in which an eye was looked for
 	Door         door.Status    `json:"door"`
 	Alarms       []health.Alarm `json:"alarms"`
 	ClockTrusted bool           `json:"clock_trusted"`
@@ -42,6 +43,8 @@ func (d *Daemon) Status() Status {
 		ClockTrusted: d.ClockTrusted(), People: d.Registry.Status().People,
 	}
 	s.Terminal, _ = d.Terminal.State()
+	sight, _ := d.Terminal.Sight()
+	s.LastFrame = sight.Frame.At
 	s.Door, _ = d.Door.Status()
 	alarms, _ := d.Alarms.Get()
 	s.Alarms = append([]health.Alarm{}, alarms...)
