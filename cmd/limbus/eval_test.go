@@ -125,6 +125,12 @@ func TestEval(t *testing.T) {
 			t.Errorf("got %+v and %+v", got, got.Identification)
 		}
 	})
+	t.Run("an owner's periocular model is measured but not fused", func(t *testing.T) {
+		got := decodeRun[eval.Report](t, "eval", manifest, "--periocular-model", "../../pipeline/periocular/testdata/keras.onnx")
+		if got.Version == r.Version || got.Periocular.DPrime == 0 || got.Fused.DPrime != got.Iris.DPrime || len(got.Notes) != 1 {
+			t.Errorf("got %+v", got)
+		}
+	})
 	t.Run("text", func(t *testing.T) {
 		stdout, stderr, _ := runLimbus(t, "eval", manifest)
 		for _, want := range []string{"2 gave no template", "periocular only", "FNMR at FMR 0.01% *", "(9)", "0.00% (0 of 14)", "blank-day1.png"} {

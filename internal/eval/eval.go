@@ -120,6 +120,9 @@ func (e *Evaluation) Report(ctx context.Context) (*Report, error) {
 	if e.imported() {
 		return r, nil
 	}
+	if e.scorer.Weight == 0 {
+		r.Notes = append(r.Notes, "The calibration gives this periocular model no weight, so the fused score is the iris's.")
+	}
 	r.Tail = rankings[fused].tail(e.scorer.FalseMatchRate)
 	var err error
 	if r.WorstGenuine, r.WorstImpostor, err = e.worst(rankings[fused]); err != nil {
