@@ -92,6 +92,11 @@ def discriminants(features: torch.Tensor, eyes: torch.Tensor) -> torch.Tensor:
     return projection
 
 
+def keep_float(node: str) -> bool:
+    """Spares the first convolution and the head, whose rounding errors would be most of what centring leaves."""
+    return not node.startswith("/backbone/") or node == "/backbone/backbone.0/Conv"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("manifests", nargs="+", type=Path, help="path,subject,eye lists of training images")
@@ -105,7 +110,7 @@ def main() -> None:
     network = Periocular().eval()
     network.fit(crops, eyes)
     samples = crops[torch.randperm(len(crops))[:CALIBRATION_CROPS]] / 255
-    export_int8(network, samples, args.out)
+    export_int8(network, samples, args.out, keep_float=keep_float)
     if args.float_out:
         export_float(network, samples[0], args.float_out)
     print(f"{args.out}: {args.out.stat().st_size} bytes, fitted to {len(crops)} crops")
