@@ -3,6 +3,8 @@ package capture
 import (
 	"context"
 	"errors"
+	"image"
+	"sync/atomic"
 	"time"
 
 	"limbus/internal/clock"
@@ -17,13 +19,28 @@ const (
 // ErrStalled means that a camera is open but has stopped sending frames.
 var ErrStalled = errors.New("the camera has stalled")
 
+// stream is an open camera, used by one goroutine. Its waits end, with an error, when it stalls.
+type stream interface {
+	// read returns the next frame, and its age by the driver's clock, or 0.
+	read() (*image.Gray, time.Duration, error)
+	// skip discards the next frame without decoding it.
+	skip() error
+	// expose sets the exposure, and reports whether the camera has such a control.
+	expose(level float64) bool
+	close()
+}
+
 // camera drains a live stream in the background and keeps only the newest
 // frame. It reopens the stream whenever that fails.
 type camera struct {
-	newest watch.Value[reading]
-	taken  time.Time
-	stop   context.CancelFunc
-	done   chan struct{}
+	config     Config
+	newest     watch.Value[reading]
+	exposure   watch.Value[float64]
+	adjustable atomic.Bool
+	awake      atomic.Bool
+	taken      time.Time
+	stop       context.CancelFunc
+	done       chan struct{}
 }
 
 type reading struct {
@@ -31,9 +48,10 @@ type reading struct {
 	err   error
 }
 
-func openCamera(open func() (stream, error)) *camera {
+func openCamera(config Config, open func() (stream, error)) *camera {
 	ctx, stop := context.WithCancel(context.Background())
-	c := &camera{stop: stop, done: make(chan struct{})}
+	c := &camera{config: config, stop: stop, done: make(chan struct{})}
+	c.exposure.Set(startExposure)
 	go func() {
 		defer close(c.done)
 		for ctx.Err() == nil {
@@ -50,17 +68,42 @@ func (c *camera) drain(ctx context.Context, open func() (stream, error)) error {
 		return err
 	}
 	defer s.close()
+	if _, _, err := s.read(); err != nil {
+		return err
+	}
+	c.newest.Set(reading{})
+	var (
+		exposure float64
+		phases   alternation
+		beat     = newCadence(c.config.Latency.D())
+	)
 	for ctx.Err() == nil {
-		img, err := s.read()
+		if want := c.exposure.Load(); want != exposure && c.config.Meter {
+			exposure = want
+			c.adjustable.Store(s.expose(want))
+		}
+		if !c.awake.Load() {
+			if err := s.skip(); err != nil {
+				return err
+			}
+			beat.tick()
+			phases = alternation{}
+			c.newest.Set(reading{}) // a kept frame would grow old, and may show an eye
+			continue
+		}
+		img, age, err := s.read()
 		if err != nil {
 			return err
 		}
-		c.newest.Set(reading{frame: Frame{Image: img, At: time.Now()}})
+		if at := beat.tick(); phases.lit(img) {
+			c.newest.Set(reading{frame: Frame{Image: img, At: at, Exposed: at.Add(-beat.latency(age))}})
+		}
 	}
 	return ctx.Err()
 }
 
 func (c *camera) Next(ctx context.Context, notBefore time.Time) (Frame, error) {
+	c.awake.Store(true)
 	stalled := time.NewTimer(max(0, time.Until(notBefore)) + stallAfter)
 	defer stalled.Stop()
 	for {
@@ -68,9 +111,9 @@ func (c *camera) Next(ctx context.Context, notBefore time.Time) (Frame, error) {
 		if r.err != nil {
 			return Frame{}, r.err
 		}
-		if at := r.frame.At; at.After(c.taken) && !at.Before(notBefore) {
-			c.taken = at
-			return r.frame, nil
+		if f := r.frame; f.At.After(c.taken) && !f.Exposed.Before(notBefore) {
+			c.taken = f.At
+			return f, nil
 		}
 		select {
 		case <-changed:
@@ -80,6 +123,14 @@ func (c *camera) Next(ctx context.Context, notBefore time.Time) (Frame, error) {
 			return Frame{}, ctx.Err()
 		}
 	}
+}
+
+func (c *camera) Rest() { c.awake.Store(false) }
+
+func (c *camera) Exposure() (float64, bool) { return c.exposure.Load(), c.adjustable.Load() }
+
+func (c *camera) SetExposure(level float64) {
+	c.exposure.Set(min(max(level, MinExposure), MaxExposure))
 }
 
 func (*camera) Kind() Kind { return Camera }

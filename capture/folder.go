@@ -42,7 +42,8 @@ func (f *folder) Next(ctx context.Context, _ time.Time) (Frame, error) {
 	name := f.names[0]
 	f.names = f.names[1:]
 	img, err := ReadImage(filepath.Join(f.dir, name))
-	return Frame{Image: img, At: time.Now(), Name: name}, err
+	now := time.Now()
+	return Frame{Image: img, At: now, Exposed: now, Name: name}, err
 }
 
 func (*folder) Kind() Kind   { return Folder }

@@ -41,12 +41,12 @@ func (r *recording) Next(ctx context.Context, notBefore time.Time) (Frame, error
 			return Frame{}, err
 		}
 		r.next = at.Add(r.period)
-		img, err := r.video.read()
+		img, _, err := r.video.read()
 		if errors.Is(err, errNoFrame) {
 			return Frame{}, io.EOF
 		}
 		if err != nil || !at.Before(notBefore) {
-			return Frame{Image: img, At: at}, err
+			return Frame{Image: img, At: at, Exposed: at}, err
 		}
 	}
 }

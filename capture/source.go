@@ -11,24 +11,39 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"limbus/internal/clock"
 )
 
 // Frame is one picture. Nobody modifies its pixels.
 type Frame struct {
 	Image *image.Gray
 	At    time.Time // when it arrived; in a recording, the start of play plus its place there
-	Name  string    // the file, for a folder's frames
+	// Exposed is a time at which its exposure had not yet begun. For played frames it is At.
+	Exposed time.Time
+	Name    string // the file, for a folder's frames
 }
 
 // Source yields frames to one goroutine.
 type Source interface {
-	// Next returns a frame that it has not returned before and whose At is not
+	// Next returns a frame that it has not returned before and whose Exposed is not
 	// before the given time, which a folder ignores. A live source gives its
 	// newest frame and never a backlog. The error is io.EOF when a recording or
 	// folder has ended; after any other error, Next may be called again.
 	Next(ctx context.Context, notBefore time.Time) (Frame, error)
 	Kind() Kind
 	Close() error
+}
+
+// Live is a source that shows the present: a Camera, or the Synthetic one.
+type Live interface {
+	Source
+	// Rest lets the camera stop decoding frames, until Next is called.
+	Rest()
+	// Exposure returns the level, and whether the camera obeys it. Any goroutine may call it.
+	Exposure() (level float64, adjustable bool)
+	// SetExposure asks for a level from MinExposure to MaxExposure, which shows a few frames later.
+	SetExposure(level float64)
 }
 
 // Kind says where frames come from. Only a Camera's may drive real pins.
@@ -47,10 +62,18 @@ type Config struct {
 	Source string `toml:"source"`
 	Width  int    `toml:"width"` // asked of a V4L2 device
 	Height int    `toml:"height"`
+	// Latency is the longest time from the start of a frame's exposure to its arrival. Zero is 2.5 frame periods.
+	Latency clock.Duration `toml:"latency"`
+	// Meter sets the exposure by the iris, and not the camera's own way.
+	Meter bool `toml:"meter"`
+	// Controls is the V4L2 device with the exposure controls, if that is not the source.
+	Controls string `toml:"controls"`
 }
 
 // DefaultConfig is the first V4L2 device, at VGA size.
-func DefaultConfig() Config { return Config{Source: "/dev/video0", Width: 640, Height: 480} }
+func DefaultConfig() Config {
+	return Config{Source: "/dev/video0", Width: 640, Height: 480, Meter: true}
+}
 
 var (
 	deviceName = regexp.MustCompile(`^/dev/(video|v4l/|limbus)`)
@@ -113,9 +136,11 @@ func Open(c Config) (Source, error) {
 	case Recording:
 		return openRecording(c)
 	case Synthetic:
-		return &Stage{parade: time.Now()}, nil
+		s := NewStage()
+		s.parade = true
+		return s, nil
 	default:
-		return openCamera(func() (stream, error) { return openVideo(c, Camera) }), nil
+		return openCamera(c, func() (stream, error) { return openVideo(c, Camera) }), nil
 	}
 }
 
@@ -131,5 +156,5 @@ func (c Config) Validate() error {
 	if c.Height < 120 || c.Height > 4096 {
 		errs = append(errs, errors.New("height: must be from 120 to 4096"))
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, c.Latency.Within("latency", 0, 500*time.Millisecond))...)
 }

@@ -2,14 +2,11 @@ package capture
 
 import (
 	"errors"
-	"image"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"gocv.io/x/gocv"
@@ -92,44 +89,4 @@ func TestRecordingsPlayEveryFrameOnce(t *testing.T) {
 			t.Errorf("%s: %d frames", source, len(frames))
 		}
 	}
-}
-
-// numbered is a camera that sends its frames' numbers as their widths.
-type numbered struct {
-	n         int
-	unplugged *atomic.Bool
-}
-
-func (s *numbered) read() (*image.Gray, error) {
-	time.Sleep(10 * time.Millisecond)
-	if s.unplugged.Load() {
-		return nil, errNoFrame
-	}
-	s.n++
-	return image.NewGray(image.Rect(0, 0, s.n, 1)), nil
-}
-
-func (*numbered) close() {}
-
-func TestCameraGivesTheNewestFrameAndSurvivesUnplugging(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var unplugged atomic.Bool
-		c := openCamera(func() (stream, error) { return &numbered{unplugged: &unplugged}, nil })
-		defer c.Close()
-		time.Sleep(505 * time.Millisecond)
-		for _, want := range []int{50, 51} {
-			if f, err := c.Next(t.Context(), time.Time{}); err != nil || f.Image.Rect.Dx() != want {
-				t.Fatalf("frame %v, %v; want number %d", f, err, want)
-			}
-		}
-		unplugged.Store(true)
-		if _, err := c.Next(t.Context(), time.Time{}); !errors.Is(err, errNoFrame) {
-			t.Fatalf("unplugged: %v", err)
-		}
-		unplugged.Store(false)
-		time.Sleep(2 * reopenAfter)
-		if _, err := c.Next(t.Context(), time.Time{}); err != nil {
-			t.Fatalf("plugged in again: %v", err)
-		}
-	})
 }

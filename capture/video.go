@@ -1,27 +1,26 @@
 package capture
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
 	"strings"
+	"time"
 
 	"gocv.io/x/gocv"
+	"golang.org/x/sys/unix"
 )
-
-// stream is a blocking supply of frames, used by one goroutine.
-type stream interface {
-	read() (*image.Gray, error)
-	close()
-}
 
 var errNoFrame = errors.New("the camera gives no frames")
 
 // video is a stream from OpenCV.
 type video struct {
-	capture *gocv.VideoCapture
-	mat     gocv.Mat
-	depth   depth
+	capture  *gocv.VideoCapture
+	mat      gocv.Mat
+	depth    depth
+	controls string // the device node
+	skipped  int
 }
 
 func openVideo(c Config, kind Kind) (*video, error) {
@@ -41,7 +40,7 @@ func openVideo(c Config, kind Kind) (*video, error) {
 		capture.Set(gocv.VideoCaptureFrameWidth, float64(c.Width))
 		capture.Set(gocv.VideoCaptureFrameHeight, float64(c.Height))
 	}
-	return &video{capture: capture, mat: gocv.NewMat()}, nil
+	return &video{capture: capture, mat: gocv.NewMat(), controls: cmp.Or(c.Controls, c.Source)}, nil
 }
 
 // withSink ends a pipeline with the appsink that OpenCV reads, unless it has one.
@@ -52,12 +51,36 @@ func withSink(pipeline string, kind Kind) string {
 	return fmt.Sprintf("%s ! videoconvert ! appsink max-buffers=1 drop=%t", pipeline, kind == Camera)
 }
 
-func (v *video) read() (*image.Gray, error) {
+func (v *video) read() (*image.Gray, time.Duration, error) {
 	if !v.capture.Read(&v.mat) || v.mat.Empty() {
-		return nil, errNoFrame
+		return nil, 0, errNoFrame
 	}
-	return toGray(&v.mat, &v.depth)
+	img, err := toGray(&v.mat, &v.depth)
+	return img, v.age(), err
 }
+
+// age reads the driver's stamp on the last frame. One that is not by the monotonic clock gives 0.
+func (v *video) age() time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // that clock always exists
+	age := time.Duration(now.Nano()) - time.Duration(v.capture.Get(gocv.VideoCapturePosMsec)*float64(time.Millisecond))
+	if age < 0 || age > stallAfter {
+		return 0
+	}
+	return age
+}
+
+// skip reads now and then, since gocv does not say whether a grab failed.
+func (v *video) skip() (err error) {
+	if v.skipped++; v.skipped%64 == 0 {
+		_, _, err = v.read()
+		return err
+	}
+	_ = v.capture.Grab(1)
+	return nil
+}
+
+func (v *video) expose(level float64) bool { return exposeDevice(v.controls, level) }
 
 func (v *video) close() {
 	_ = v.capture.Close()

@@ -16,6 +16,7 @@ import (
 	"limbus/capture"
 	"limbus/internal/access"
 	"limbus/internal/door"
+	"limbus/internal/liveness"
 	"limbus/internal/pins"
 	"limbus/internal/terminal"
 	"limbus/internal/wiegand"
@@ -41,6 +42,7 @@ type Config struct {
 	Camera      capture.Config   `toml:"camera"`
 	Recognition Recognition      `toml:"recognition"`
 	Lamp        nir.Config       `toml:"lamp"`
+	Liveness    liveness.Config  `toml:"liveness"`
 	Door        door.Config      `toml:"door"`
 	Wiegand     wiegand.Config   `toml:"wiegand"`
 	Access      access.Config    `toml:"access"`
@@ -55,6 +57,7 @@ func Default() Config {
 		Terminal:    terminal.DefaultConfig(),
 		Camera:      capture.DefaultConfig(),
 		Recognition: defaultRecognition(),
+		Liveness:    liveness.DefaultConfig(),
 		Door:        door.DefaultConfig(),
 		Wiegand:     wiegand.DefaultConfig(),
 		Access:      access.DefaultConfig(),
@@ -96,6 +99,9 @@ func (c Config) Validate() error {
 			wired[pin.Line()] = path
 		}
 	})
+	if kind, _ := c.Camera.Kind(); kind == capture.Camera && c.DrivesLock() {
+		errs = append(errs, c.Liveness.GuardsLock(c.Lamp))
+	}
 	return errors.Join(errs...)
 }
 

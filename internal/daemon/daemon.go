@@ -18,10 +18,12 @@ import (
 	"limbus/internal/config"
 	"limbus/internal/door"
 	"limbus/internal/health"
+	"limbus/internal/optics"
 	"limbus/internal/people"
 	"limbus/internal/pins"
 	"limbus/internal/terminal"
 	"limbus/internal/watch"
+	"limbus/nir"
 	"limbus/pipeline"
 	"limbus/store"
 )
@@ -47,6 +49,8 @@ type Daemon struct {
 	Store      *store.Store
 	Recognizer *pipeline.Recognizer
 	Registry   *people.Registry
+	Lamp       *nir.Lamp
+	Optics     *optics.Rig
 	Door       *door.Door
 	Terminal   *terminal.Terminal
 	API        *api.Server

@@ -1,76 +1,108 @@
-// Package optics joins the camera and the lamp, to give the terminal lit frames
-// and to tell it whether an eye is live.
+// Package optics joins the camera and the lamp. It watches for people, gives the
+// terminal lit and well-exposed frames, and challenges the eye that matched.
 package optics
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"image"
 	"log/slog"
 	"time"
 
 	"limbus/capture"
-	"limbus/internal/clock"
+	"limbus/internal/liveness"
+	"limbus/internal/pins"
 	"limbus/nir"
 	"limbus/pipeline"
 )
 
-const (
-	probeEvery = 500 * time.Millisecond
-	// lampLag is how long frames that were exposed in the dark keep arriving.
-	lampLag = 100 * time.Millisecond
-)
+// ErrNotLive is wrapped by Live's error for an eye that is judged a fake.
+var ErrNotLive = liveness.ErrNotLive
 
-// ErrNotLive is, or is wrapped by, Live's error for an eye that is judged a fake.
-var ErrNotLive = errors.New("not a live eye")
-
-// Rig is a camera and its lamp. One goroutine uses it.
-type Rig struct {
-	source capture.Source
-	lamp   *nir.Lamp
+// Locator finds eyes, as *pipeline.Recognizer does.
+type Locator interface {
+	Locate(img *image.Gray) ([]*pipeline.Sample, error)
 }
 
-// New joins a camera and a lamp, which the caller still closes.
-func New(source capture.Source, lamp *nir.Lamp) *Rig { return &Rig{source: source, lamp: lamp} }
+// Parts is what a Rig joins. The caller still closes them.
+type Parts struct {
+	Source   capture.Source
+	Lamp     *nir.Lamp
+	Board    *pins.Board // with the lamp's presence input
+	Locator  Locator
+	Liveness liveness.Config
+	Log      *slog.Logger // slog.Default() if nil
+}
+
+// Rig implements terminal.Optics. One goroutine uses it. Its methods fail with
+// nir.ErrBudget while the lamp has to rest.
+type Rig struct {
+	Parts
+	camera capture.Live // nil for played frames, which are not lit, metered or challenged
+	meter  meter
+	sentry sentry
+}
+
+// New claims the presence input.
+func New(p Parts) (*Rig, error) {
+	p.Log = cmp.Or(p.Log, slog.Default())
+	r := &Rig{Parts: p}
+	r.camera, _ = p.Source.(capture.Live)
+	r.meter.camera = r.camera
+	connect(p.Source, p.Lamp)
+	return r, p.Board.Watch(p.Lamp.Config().Presence, r.sentry.near.Set)
+}
+
+// connect shines the lamp on a synthetic camera's stage.
+func connect(source capture.Source, lamp *nir.Lamp) {
+	if stage, ok := source.(interface{ Illuminate(nir.Light) }); ok && lamp.Config().Pin != "" {
+		lamp.Observe(stage.Illuminate)
+	}
+}
 
 // Kind says where the frames come from.
-func (r *Rig) Kind() capture.Kind { return r.source.Kind() }
+func (r *Rig) Kind() capture.Kind { return r.Source.Kind() }
 
-// Await implements terminal.Optics. At a camera it waits in the dark, then flashes the lamp.
-func (r *Rig) Await(ctx context.Context, notBefore time.Time) (f capture.Frame, present bool, err error) {
-	if kind := r.Kind(); kind == capture.Camera || kind == capture.Synthetic {
-		if err := clock.Sleep(ctx, probeEvery); err != nil {
-			return f, false, err
-		}
+// Exposure returns the camera's level, and whether the rig controls it. Any goroutine may call it.
+func (r *Rig) Exposure() (level float64, metered bool) {
+	if r.camera == nil {
+		return 0, false
 	}
-	f, err = r.lit(ctx, notBefore)
-	return f, err == nil, err
+	return r.camera.Exposure()
 }
 
-// Next implements terminal.Optics.
+// Next returns the next frame that was lit throughout its exposure.
 func (r *Rig) Next(ctx context.Context) (capture.Frame, error) { return r.lit(ctx, time.Time{}) }
 
 func (r *Rig) lit(ctx context.Context, notBefore time.Time) (capture.Frame, error) {
-	wasDark, err := r.lamp.On()
+	if r.camera == nil {
+		return r.Source.Next(ctx, notBefore)
+	}
+	r.meter.apply()
+	since, err := r.Lamp.Set(nir.Light{Bank: nir.First})
 	if err != nil {
 		return capture.Frame{}, err
 	}
-	if wasDark && r.Kind() == capture.Camera {
-		notBefore = time.Now().Add(lampLag)
+	f, err := r.Source.Next(ctx, latest(since, notBefore))
+	if err == nil {
+		r.meter.frame(f)
 	}
-	return r.source.Next(ctx, notBefore)
+	return f, err
 }
 
-// Meter implements terminal.Optics. The camera sets its own exposure.
-func (r *Rig) Meter(*pipeline.Sample) {}
-
-// Live implements terminal.Optics. One lamp allows no challenge.
-func (r *Rig) Live(ctx context.Context, _ *pipeline.Sample, _ func(*pipeline.Sample) bool) error {
-	return ctx.Err()
+// Meter is told of the best eye in the frame that was returned last.
+func (r *Rig) Meter(s *pipeline.Sample) {
+	r.meter.eye(s)
+	r.sentry.sawEye()
 }
 
-// Rest implements terminal.Optics.
+// Rest puts every light out.
 func (r *Rig) Rest() {
-	if err := r.lamp.Off(); err != nil {
-		slog.Error("the lamp did not go out", "error", err)
+	if err := r.Lamp.Off(); err != nil {
+		r.Log.Error("the lamp did not go out", "error", err)
+	}
+	if r.camera != nil {
+		r.meter.apply()
+		r.camera.Rest()
 	}
 }
