@@ -43,22 +43,27 @@ func (s *Server) Handle(pattern string, fn func(*http.Request) (any, error)) {
 	s.patterns = append(s.patterns, pattern)
 	s.Mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		result, err := fn(r)
-		if stream, ok := result.(Stream); ok && err == nil {
-			stream.serve(w)
-			return
-		}
-		var body []byte
-		if err == nil {
-			body, err = json.Marshal(result)
-		}
-		w.Header().Set("Content-Type", "application/json")
-		if err != nil {
-			failure := asError(err)
-			w.WriteHeader(failure.Status)
-			body, _ = json.Marshal(failure) // a string always encodes
-		}
-		_, _ = w.Write(append(body, '\n')) // the client has gone
+		Reply(w, result, err)
 	})
+}
+
+// Reply sends a result as JSON, unless it is a Stream, or else the error with its status.
+func Reply(w http.ResponseWriter, result any, err error) {
+	if stream, ok := result.(Stream); ok && err == nil {
+		stream.serve(w)
+		return
+	}
+	var body []byte
+	if err == nil {
+		body, err = json.Marshal(result)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	if err != nil {
+		failure := asError(err)
+		w.WriteHeader(failure.Status)
+		body, _ = json.Marshal(failure) // a string always encodes
+	}
+	_, _ = w.Write(append(body, '\n')) // the client has gone
 }
 
 // Patterns lists the routes added with Handle.
