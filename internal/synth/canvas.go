@@ -18,6 +18,7 @@ type canvas struct {
 	sin, cos float64 // of the roll
 
 	irisTone, scleraTone, pupilTone float64
+	room                            noise // what the cornea mirrors
 }
 
 func newCanvas(e *Eye, s Shot) *canvas {
@@ -27,11 +28,13 @@ func newCanvas(e *Eye, s Shot) *canvas {
 	if s.Daylight {
 		c.irisTone, c.scleraTone, c.pupilTone = e.iris.daylightTone, 0.48*e.face.sclera, e.iris.pupilTone/2
 	}
+	c.room = newNoise(newRandom(s.Seed, 6), 16, 16)
+	stretch := s.Dilation - 0.4
 	// Turning the eyeball flattens both circles along the gaze, and the pupil, which lies deeper, lags.
 	flatCos, flatSin := -0.075*(s.GazeX*s.GazeX-s.GazeY*s.GazeY), -0.15*s.GazeX*s.GazeY
 	c.truth = Truth{
 		Limbus: c.boundary(0, 0, 1, e.iris.flatness+flatCos, flatSin),
-		Pupil: c.boundary(e.iris.offsetX+0.04*s.GazeX, e.iris.offsetY+0.04*s.GazeY, s.Dilation,
+		Pupil: c.boundary(e.iris.offsetX+stretch*e.iris.wanderX+0.04*s.GazeX, e.iris.offsetY+stretch*e.iris.wanderY+0.04*s.GazeY, s.Dilation,
 			e.iris.pupilCos2+flatCos, e.iris.pupilSin2+flatSin),
 		Open: image.NewGray(image.Rect(0, 0, s.Width, s.Height)),
 	}
@@ -77,6 +80,7 @@ func (c *canvas) paintFace() {
 			}
 			if open > 0 {
 				shadow := (1 - f.lidShadow*bump((y-upper)/0.22)) * (1 - 0.12*bump((lower-y)/0.05))
+				shadow *= 1 - f.hood*bump((y-upper)/0.16)
 				v = mix(v, shadow*c.eyeball(float64(i), float64(j), x, y), open)
 				c.truth.Open.Pix[j*c.Width+i] = uint8(255 * open)
 			}
@@ -89,9 +93,13 @@ func (c *canvas) paintFace() {
 func (c *canvas) eyeball(px, py, x, y float64) float64 {
 	t := x / c.face.halfWidth
 	vessels := 0.05 * bump(c.face.relief.at(2*x+30, 6*y)/0.08) * t * t
-	sclera := c.scleraTone * (1 - 0.35*t*t*t*t - vessels + 0.03*c.face.relief.at(2*x, 2*y+30))
+	sclera := c.scleraTone * (1 - 0.35*t*t*t*t - c.face.corners*t*t - vessels + 0.03*c.face.relief.at(2*x, 2*y+30))
 	pupil, limbus := c.truth.Pupil, c.truth.Limbus
-	if dx, dy := px-limbus.X, py-limbus.Y; dx*dx+dy*dy > 1.6*limbus.R*limbus.R {
+	out := math.Sqrt((px-limbus.X)*(px-limbus.X)+(py-limbus.Y)*(py-limbus.Y)) / limbus.R
+	if c.face.contactLens > 0 {
+		sclera *= 1 - 0.14*bump((out-c.face.contactLens)/0.018)
+	}
+	if out*out > 1.6 {
 		return sclera
 	}
 	// Invert the rubber sheet: the centre moves from the pupil's to the limbus's on the way out.
@@ -104,13 +112,20 @@ func (c *canvas) eyeball(px, py, x, y float64) float64 {
 		span = limbus.Radius(dx/d, dy/d) - inner
 		along = (d - inner) / span
 	}
-	if along*span < -1 {
-		return c.pupilTone
+	turn := (math.Atan2(dy, dx) - c.Roll) / (2 * math.Pi)
+	along += (1 - along) * c.iris.ragged * (c.iris.drift.over(turn, 0.3) + 0.3*c.iris.drift.over(6*turn, 0.8))
+	part := min(max(along, 0), 1)
+	tissue := c.iris.at(turn, part, c.Dilation)
+	if c.iris.relief > 0 { // slopes that face the light are brighter
+		toward := c.iris.relief / (math.Sqrt(dx*dx+dy*dy) + 1e-9)
+		across, outward := toward*(c.ShadeY*dx-c.ShadeX*dy), toward*(c.ShadeX*dx+c.ShadeY*dy)
+		tissue += across*(c.iris.at(turn+0.002, part, c.Dilation)-tissue) + outward*(c.iris.at(turn, part+0.02, c.Dilation)-tissue)
 	}
-	tissue := c.irisTone * c.iris.at((math.Atan2(dy, dx)-c.Roll)/(2*math.Pi), min(max(along, 0), 1), c.Dilation)
+	tissue *= c.irisTone
 	tissue *= 1 + 0.25*(c.ShadeX*dx+c.ShadeY*dy)/limbus.R // the iris is a shallow cone
 	v := mix(tissue, sclera, ramp((along-1)*span/(c.iris.edge*c.Radius)))
-	return mix(c.pupilTone, v, ramp(along*span))
+	mirrored := c.Glare * ramp((0.95-out)/0.15) * ramp(c.room.at(2.2*x, 1.7*y)+0.25*c.room.at(14*x, 2*y)-0.5)
+	return mix(c.pupilTone, v, ramp(along*span)) + mirrored
 }
 
 // dab calls paint with each pixel within reach of (x, y), and its distance.

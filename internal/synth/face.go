@@ -17,10 +17,15 @@ type face struct {
 	skin, sclera         float64
 	pores                float64
 	relief               noise
+	hood                 float64 // depth of the shadow under a fold that hides the lashes' roots
+	shine                float64 // of the skin
+	contactLens          float64 // radius of its edge; 0 for none
+	corners              float64 // darkness of the sclera there
 
 	lashes                     int
 	lashLength, lashWidth      float64
 	lashDroop                  float64 // -1 curls up; 1 hangs over the iris
+	lashClump                  float64 // how far tips are drawn together
 	brow, browWidth, browHairs float64
 }
 
@@ -50,6 +55,9 @@ func (f *face) lids(x, openness float64) (upper, lower float64) {
 func (f *face) skinAt(x, y, upper, lower float64) float64 {
 	v := 1 + 0.07*f.relief.at(0.7*x+9, 0.8*y+9) + f.pores*f.relief.at(17*x, 23*y)
 	v *= 1 - 0.3*bump((x*f.side-f.halfWidth-0.4)/0.7)*bump(y/1.3) // the hollow beside the nose
+	if f.shine > 0 {
+		v += f.shine * ramp(f.relief.at(0.9*x+40, 1.3*y+20)-0.6) * ramp(f.relief.at(19*x+7, 27*y)-1.8)
+	}
 	near := ramp((f.halfWidth + 0.2 - math.Abs(x)) / 0.4)
 	if near == 0 {
 		return f.skin * v

@@ -10,10 +10,10 @@ func (c *canvas) paintHair() {
 	for range f.lashes {
 		t := own.in(-0.92, 0.92)
 		upper, _ := f.lids(t*f.halfWidth, c.Openness)
-		clump := 0.3 * f.relief.at(14*t, 50)
+		clump := 0.3*f.relief.at(14*t, 50) + f.lashClump*math.Sin(45*t+2*f.relief.at(6*t, 40))
 		dx, dy := 0.75*t-0.25*f.side+sway+clump+own.normal(0.12), 0.3+0.75*droop+own.normal(0.2)
 		length := f.lashLength * own.in(0.4, 1.1) * (1 - 0.35*t*f.side)
-		c.hair(t*f.halfWidth, upper-own.in(0, 0.09), dx*length, dy*length, 0.25*dx*length, 0.45*(min(droop, 0.6)-0.6)*length, f.lashWidth)
+		c.hair(t*f.halfWidth, upper-own.in(0, 0.09)*(1-1.6*f.hood), dx*length, dy*length, 0.25*dx*length, 0.45*(min(droop, 0.6)-0.6)*length, f.lashWidth)
 	}
 	for range f.lashes / 4 {
 		t := own.in(-0.85, 0.85)

@@ -23,6 +23,9 @@ type iris struct {
 	edge                 float64 // width of the limbus
 	sag                  float64 // how far stretching departs from a rubber sheet
 	drift                noise   // and how that differs from place to place
+	wanderX, wanderY     float64 // of the pupil's centre, as it widens
+	ragged               float64 // the pupil's departure from an oval
+	relief               float64 // how much the texture is ridges that cast shadows
 }
 
 func newIris(r random) iris {

@@ -21,6 +21,8 @@ type Shot struct {
 
 	// Lights are seen as glints on the cornea.
 	Lights []Light
+	// Glare is the strength of the room's reflection in the cornea.
+	Glare float64
 	// Daylight gives the tones of visible light, with a dark iris, in place of near infrared.
 	Daylight bool
 	// ShadeX and ShadeY are the light's slope across the frame; Vignette is its loss in the corners.
@@ -58,14 +60,17 @@ func WildShot(seed uint64) Shot {
 	s := DoorShot(seed)
 	s.X, s.Y, s.Radius = r.in(220, 420), r.in(180, 320), r.in(65, 120)
 	s.Roll, s.GazeX, s.GazeY = r.normal(0.07), r.normal(0.13), r.normal(0.08)
-	s.Dilation, s.Openness = (r.in(0.14, 0.72)+r.in(0.18, 0.62))/2, r.in(0.62, 1.45)
-	s.Glasses, s.Daylight = r.chance(0.12), r.chance(0.12)
+	s.Dilation, s.Openness = (r.in(0.14, 0.72)+r.in(0.18, 0.62))/2, (r.in(0.45, 1.5)+r.in(0.65, 1.5))/2
+	s.Glasses, s.Daylight = r.chance(0.12), r.chance(0.14)
 	if s.Daylight || r.chance(0.08) {
 		s.GazeX, s.GazeY = r.in(-0.75, 0.75), r.in(-0.3, 0.2)
 	}
 	s.ShadeX, s.ShadeY, s.Vignette = r.normal(0.35), r.normal(0.35), r.in(0, 0.9)
 	s.Exposure, s.Blur, s.Noise = math.Exp(r.in(-0.7, 0.45)), r.in(0.4, 1.3), r.in(0.5, 2.5)
-	s.Lights = wildLights(r, s.Daylight)
+	s.Lights, s.Glare = wildLights(r, s.Daylight), r.in(0, 0.3)*r.in(0, 0.25)
+	if s.Daylight {
+		s.Glare *= 3
+	}
 	return s
 }
 
@@ -84,6 +89,9 @@ func wildLights(r random, daylight bool) (lights []Light) {
 		for range kind - 1 + r.IntN(2) {
 			lights = append(lights, Light{x + r.normal(0.17), y + r.normal(0.14), size, r.in(1, 5)})
 		}
+	}
+	if r.chance(0.2) { // a ghost, from a lens
+		lights = append(lights, Light{r.normal(0.35), r.normal(0.25), r.in(0.04, 0.1), r.in(0.1, 0.5)})
 	}
 	if daylight || r.chance(0.08) { // a window
 		x, y = r.in(-0.7, 0.7), r.in(-0.5, 0.3)

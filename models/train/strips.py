@@ -11,6 +11,7 @@ from camera import Dice
 from networks import Encoder
 from photos import HEIGHT, WIDTH, Photos, radius, sample, window
 
+SAG = 1.1  # as in pipeline/unwrap
 SIDE, RADIUS = 256, 108  # of the square that an iris is resampled to
 
 
@@ -18,6 +19,7 @@ def rubber_sheet(edges: Tensor, along: Tensor, angle: Tensor) -> Tensor:
     """Returns the points at a fraction of the way from pupil to limbus, and at an angle."""
     cos, sin = angle.cos(), angle.sin()
     inner, outer = (edge[:, None, None, :2] + radius(edge, cos, sin)[..., None] * torch.stack([cos, sin], -1) for edge in edges.unbind(1))
+    along = along - SAG * (edges[:, 0, 2] / edges[:, 1, 2] - 0.4)[:, None, None] * along * (1 - along)
     return inner + along[..., None] * (outer - inner)
 
 

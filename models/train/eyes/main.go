@@ -32,7 +32,7 @@ func main() {
 }
 
 func photograph(dir string, identity, shots uint64) (labels []dataset.Label, err error) {
-	e, closed := synth.NewEye(identity), identity%closedEvery == 0
+	e, closed := synth.WildEye(identity), identity%closedEvery == 0
 	for i := range shots {
 		shot := synth.WildShot(identity*shots + i)
 		if closed {
