@@ -103,25 +103,29 @@ func parseDay(text string) day {
 }
 
 // Holiday is a date, "2027-12-25", or an inclusive range, "2027-12-24..2027-12-31".
-type Holiday string
+// It is a struct so that a TOML date may stand without quotes.
+type Holiday struct{ Text string }
 
-// UnmarshalText lets a TOML date stand without quotes.
+// MarshalText implements encoding.TextMarshaler.
+func (h Holiday) MarshalText() ([]byte, error) { return []byte(h.Text), nil }
+
+// UnmarshalText leaves any fault for Validate to find.
 func (h *Holiday) UnmarshalText(text []byte) error {
-	*h = Holiday(text)
+	h.Text = string(text)
 	return nil
 }
 
 type dates struct{ first, last time.Time }
 
 func (h Holiday) parse() (dates, error) {
-	from, to, isRange := strings.Cut(string(h), "..")
+	from, to, isRange := strings.Cut(h.Text, "..")
 	if !isRange {
 		to = from
 	}
 	first, err1 := time.Parse("2006-1-2", strings.TrimSpace(from))
 	last, err2 := time.Parse("2006-1-2", strings.TrimSpace(to))
 	if err1 != nil || err2 != nil || last.Before(first) {
-		return dates{}, fmt.Errorf(`%q is not a date with the year first, such as "2027-12-25", or a range such as "2027-12-24..2027-12-31"`, h)
+		return dates{}, fmt.Errorf(`%q is not a date with the year first, such as "2027-12-25", or a range such as "2027-12-24..2027-12-31"`, h.Text)
 	}
 	return dates{first, last}, nil
 }

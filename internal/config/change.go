@@ -15,6 +15,7 @@ var hot = []string{
 	"terminal.attempt_time", "terminal.pause",
 	"recognition.false_accept", "recognition.tries",
 	"door.unlock_time", "door.relock_on_close", "door.held_open_after", "door.forced_alarm",
+	"retention.event_days", "retention.expired_days",
 	"access", "mqtt", "log.level",
 }
 
@@ -91,12 +92,11 @@ func (c Config) Overlay(name, text string) (Config, error) {
 
 // CheckRemote finds the faults of an overlay that no terminal's own file could make good.
 func CheckRemote(text string) error {
-	c := Default()
-	c.Wiegand.ReaderD0, c.Wiegand.ReaderD1, c.MQTT.AllowPlaintext = "D0", "D1", true
-	c, err := c.Overlay("settings", text)
+	c, err := Default().Overlay("settings", text)
 	if err != nil {
 		return err
 	}
+	c.Wiegand.ReaderD0, c.Wiegand.ReaderD1, c.MQTT.AllowPlaintext = "D0", "D1", true
 	errs := slices.DeleteFunc(flatten(c.Validate()), func(err error) bool { return errors.Is(err, access.ErrNoSchedule) })
 	return document{"settings", []byte(text)}.locate(errors.Join(errs...))
 }

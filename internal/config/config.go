@@ -17,6 +17,7 @@ import (
 	"limbus/internal/access"
 	"limbus/internal/door"
 	"limbus/internal/liveness"
+	"limbus/internal/people"
 	"limbus/internal/pins"
 	"limbus/internal/terminal"
 	"limbus/internal/wiegand"
@@ -46,6 +47,7 @@ type Config struct {
 	Door        door.Config      `toml:"door"`
 	Wiegand     wiegand.Config   `toml:"wiegand"`
 	Access      access.Config    `toml:"access"`
+	Retention   people.Retention `toml:"retention"`
 	MQTT        telemetry.Config `toml:"mqtt"`
 	Log         Log              `toml:"log"`
 }
@@ -61,6 +63,7 @@ func Default() Config {
 		Door:        door.DefaultConfig(),
 		Wiegand:     wiegand.DefaultConfig(),
 		Access:      access.DefaultConfig(),
+		Retention:   people.DefaultRetention(),
 		MQTT:        telemetry.DefaultConfig(),
 		Log:         Log{Level: slog.LevelInfo, Format: "text"},
 	}

@@ -16,6 +16,7 @@ import (
 
 const (
 	maintainEvery = 5 * time.Second
+	expireEvery   = time.Hour
 	checkEvery    = 24 * time.Hour
 	// firstCheck leaves the first people at the door a whole processor.
 	firstCheck = time.Minute
@@ -26,7 +27,7 @@ func (d *Daemon) openStore(ctx context.Context, c config.Config) (err error) {
 		return fmt.Errorf("recognition: %w", err)
 	}
 	d.onClose(d.Recognizer.Close)
-	if d.Store, err = d.awaitStore(ctx, c.DataDir); err != nil {
+	if d.Store, err = d.awaitStore(ctx, c.DataDir, store.Options{JournalBytes: c.Retention.JournalBytes()}); err != nil {
 		return err
 	}
 	d.onClose(d.Store.Close)
@@ -41,13 +42,14 @@ func (d *Daemon) openStore(ctx context.Context, c config.Config) (err error) {
 	}
 	d.Serve(d.maintain)
 	d.Serve(d.check)
+	d.Serve(d.expire)
 	return nil
 }
 
 // awaitStore waits for a command that has the store open, but not for another daemon.
-func (d *Daemon) awaitStore(ctx context.Context, dir string) (*store.Store, error) {
+func (d *Daemon) awaitStore(ctx context.Context, dir string, options store.Options) (*store.Store, error) {
 	for waited := false; ; waited = true {
-		s, err := store.Open(dir, store.Options{})
+		s, err := store.Open(dir, options)
 		if !errors.Is(err, store.ErrLocked) {
 			return s, err
 		}
@@ -80,6 +82,25 @@ func (d *Daemon) maintain(ctx context.Context) error {
 			d.Alarms.Set(code, err)
 		}
 		if err := clock.Sleep(ctx, maintainEvery); err != nil {
+			return err
+		}
+	}
+}
+
+// expire erases what is past its retention limit, but never by a clock that may be wrong.
+func (d *Daemon) expire(ctx context.Context) error {
+	for {
+		var stranded error
+		if n := d.Registry.Status().Stranded; n > 0 {
+			stranded = fmt.Errorf("people enrolled under a model that this version cannot compare, who must enrol again: %d", n)
+		}
+		d.Alarms.Set("people_stranded", stranded)
+		wait := time.Minute
+		if d.ClockTrusted() {
+			wait = expireEvery
+			d.Alarms.Set("retention", d.Registry.Expire(time.Now(), d.config.Load().Retention))
+		}
+		if err := clock.Sleep(ctx, wait); err != nil {
 			return err
 		}
 	}
