@@ -12,7 +12,7 @@ import (
 
 func site(t interface{ Fatal(...any) }) *Rules {
 	c := DefaultConfig()
-	c.TimeZone, c.Unlocked, c.Holidays = "Europe/Berlin", "Office", []Holiday{{"2027-05-06"}, {"2027-12-24..2027-12-31"}}
+	c.TimeZone, c.Unlocked, c.Holidays = "Europe/Berlin", "Office", []any{"2027-05-06", "2027-12-24..2027-12-31"}
 	c.Schedules = map[string][]string{"office": {"mon-fri 08:00-18:00"}, "nights": {"fri-sun 22:00-06:00", "holiday"}}
 	c.Groups = map[string]string{"Staff": "office", "cleaners": "nights", "security": "always"}
 	r, err := New(c)
@@ -112,7 +112,7 @@ func FuzzParseSpan(f *testing.F) {
 
 func TestEveryFaultIsNamedByItsKey(t *testing.T) {
 	c := DefaultConfig()
-	c.Mode, c.TimeZone, c.Holidays = "face", "Mars/Base", []Holiday{{"01/02/2027"}}
+	c.Mode, c.TimeZone, c.Holidays = "face", "Mars/Base", []any{"01/02/2027"}
 	c.Schedules, c.Groups = map[string][]string{"Always": nil, "late": {"soon"}}, map[string]string{"staff": "ofice"}
 	err := c.Validate()
 	for _, key := range []string{"mode", "time_zone", "holidays", "schedules.Always", "schedules.late", "groups.staff"} {

@@ -42,7 +42,8 @@ type Config struct {
 	Unlocked  string         `toml:"unlocked"   json:"unlocked"`
 	SlowAfter int            `toml:"slow_after" json:"slow_after"` // failures in a row; 0 for no slow-down
 	SlowWait  clock.Duration `toml:"slow_wait"  json:"slow_wait"`
-	Holidays  []Holiday      `toml:"holidays"   json:"holidays"`
+	// Holidays holds TOML dates, or text: "2027-12-25", "2027-12-24..2027-12-31".
+	Holidays []any `toml:"holidays"   json:"holidays"`
 	// Schedules holds spans such as "mon-fri 08:00-18:00" by name.
 	Schedules map[string][]string `toml:"schedules" json:"schedules"`
 	// Groups holds each admitted group's schedule. With none, everyone enrolled is always admitted.
@@ -53,7 +54,7 @@ type Config struct {
 func DefaultConfig() Config {
 	return Config{
 		Mode: Iris, Unlocked: Never, SlowAfter: 5, SlowWait: clock.Duration(5 * time.Second),
-		Holidays: []Holiday{}, Schedules: map[string][]string{}, Groups: map[string]string{},
+		Holidays: []any{}, Schedules: map[string][]string{}, Groups: map[string]string{},
 	}
 }
 
@@ -85,7 +86,7 @@ func New(c Config) (*Rules, error) {
 		}
 	}
 	for _, h := range c.Holidays {
-		days, err := h.parse()
+		days, err := parseHoliday(fmt.Sprint(h))
 		note("holidays", err)
 		r.holidays = append(r.holidays, days)
 	}

@@ -102,30 +102,17 @@ func parseDay(text string) day {
 	return day(slices.IndexFunc(dayNames, func(name string) bool { return len(text) >= 2 && strings.HasPrefix(name, text) }))
 }
 
-// Holiday is a date, "2027-12-25", or an inclusive range, "2027-12-24..2027-12-31".
-// It is a struct so that a TOML date may stand without quotes.
-type Holiday struct{ Text string }
-
-// MarshalText implements encoding.TextMarshaler.
-func (h Holiday) MarshalText() ([]byte, error) { return []byte(h.Text), nil }
-
-// UnmarshalText leaves any fault for Validate to find.
-func (h *Holiday) UnmarshalText(text []byte) error {
-	h.Text = string(text)
-	return nil
-}
-
 type dates struct{ first, last time.Time }
 
-func (h Holiday) parse() (dates, error) {
-	from, to, isRange := strings.Cut(h.Text, "..")
+func parseHoliday(text string) (dates, error) {
+	from, to, isRange := strings.Cut(text, "..")
 	if !isRange {
 		to = from
 	}
 	first, err1 := time.Parse("2006-1-2", strings.TrimSpace(from))
 	last, err2 := time.Parse("2006-1-2", strings.TrimSpace(to))
 	if err1 != nil || err2 != nil || last.Before(first) {
-		return dates{}, fmt.Errorf(`%q is not a date with the year first, such as "2027-12-25", or a range such as "2027-12-24..2027-12-31"`, h.Text)
+		return dates{}, fmt.Errorf(`%q is not a date with the year first, such as "2027-12-25", or a range such as "2027-12-24..2027-12-31"`, text)
 	}
 	return dates{first, last}, nil
 }

@@ -27,7 +27,7 @@ func TestAnOverlayReplacesTablesWholeAndLeavesTheRest(t *testing.T) {
 			t.Errorf("%q: %v, changed %v", text, err, Changed(base, c))
 		}
 	}
-	if len(base.Access.Groups) != 2 || base.Access.Groups["staff"] != "office" || base.Access.Holidays[0].Text != "2027-05-01" {
+	if len(base.Access.Groups) != 2 || base.Access.Groups["staff"] != "office" || len(base.Access.Holidays) != 2 {
 		t.Errorf("the base is now %+v", base.Access)
 	}
 }

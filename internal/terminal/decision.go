@@ -3,6 +3,7 @@ package terminal
 import (
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"limbus/internal/access"
@@ -18,6 +19,7 @@ const (
 	NoMatch     Reason = "no_match"
 	Ambiguous   Reason = "ambiguous" // two people matched
 	NotLive     Reason = "not_live"
+	LampResting Reason = "lamp_resting" // too little of its budget was left for the challenge
 	Lockdown    Reason = "lockdown"
 	UnknownCard Reason = "unknown_card"
 	NoCard      Reason = "no_card"    // none was shown, or the person has none to send to the panel
@@ -117,7 +119,7 @@ func (t *Terminal) deny(a *attempt) {
 		state.Reason = a.reason
 	}
 	t.show(state)
-	if !a.still && !a.known && (a.tries > 0 || a.reason == UnknownCard) {
+	if !a.still && slices.Contains([]Reason{NoMatch, Ambiguous, NotLive, UnknownCard}, a.reason) {
 		t.slowdown.Fail(a.Rules, time.Now())
 	}
 }

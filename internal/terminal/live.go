@@ -9,6 +9,7 @@ import (
 	"limbus/capture"
 	"limbus/internal/optics"
 	"limbus/internal/people"
+	"limbus/nir"
 	"limbus/pipeline"
 )
 
@@ -27,8 +28,11 @@ func (a *attempt) checkLive(ctx context.Context) error {
 		a.t.parts.Log.Info("an eye was not live", "cause", err)
 		a.reason = NotLive
 		return nil
+	case errors.Is(err, nir.ErrBudget):
+		a.reason = LampResting
+	default:
+		a.reason = Fault
 	}
-	a.reason = Fault
 	return err
 }
 

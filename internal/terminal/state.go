@@ -20,7 +20,7 @@ const (
 	Checking     Phase = "checking" // the person should keep looking
 	Granted      Phase = "granted"
 	Denied       Phase = "denied"
-	Wait         Phase = "wait" // slowed down after failures
+	Wait         Phase = "wait" // slowed down after failures, or the lamp is resting
 	Enrolling    Phase = "enrolling"
 	Enrolled     Phase = "enrolled"
 	OutOfService Phase = "out_of_service"
@@ -34,7 +34,7 @@ type State struct {
 	Person string         `json:"person,omitempty"` // who was granted or enrolled
 	// Reason is given only for an unknown card, or to a live, known person whom a rule refused.
 	Reason    Reason    `json:"reason,omitempty"`
-	Until     time.Time `json:"until,omitzero"` // the end of a wait
+	Until     time.Time `json:"until,omitzero"` // the end of a slow-down
 	Enrolment Progress  `json:"enrolment,omitzero"`
 }
 

@@ -12,6 +12,7 @@ import (
 	"limbus/internal/access"
 	"limbus/internal/clock"
 	"limbus/internal/watch"
+	"limbus/nir"
 )
 
 // tick is the longest that the loop waits for anything but the camera.
@@ -62,14 +63,27 @@ func (t *Terminal) Run(ctx context.Context) {
 		if ctx.Err() != nil || errors.Is(err, io.EOF) {
 			return
 		}
-		if t.parts.Alarms.Set(AlarmCamera, err); err != nil {
-			t.show(State{Phase: OutOfService})
-			_ = clock.Sleep(ctx, tick)
-			continue
-		}
-		_ = clock.Sleep(ctx, pause)
-		t.showReady()
+		t.settle(ctx, pause, err)
 	}
+}
+
+// settle lets a turn's result stand for a while, and shows what comes next.
+func (t *Terminal) settle(ctx context.Context, pause time.Duration, err error) {
+	resting := errors.Is(err, nir.ErrBudget)
+	if !resting {
+		t.parts.Alarms.Set(AlarmCamera, err)
+	}
+	_ = clock.Sleep(ctx, pause)
+	switch {
+	case err == nil:
+		t.showReady()
+		return
+	case resting:
+		t.show(State{Phase: Wait})
+	default:
+		t.show(State{Phase: OutOfService})
+	}
+	_ = clock.Sleep(ctx, tick)
 }
 
 // attempt is one person's turn, if anyone is there. It returns how long the

@@ -1,0 +1,91 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"limbus/internal/optics"
+	"limbus/store"
+)
+
+const bobLeft, bobRight = 4, 5
+
+// enrol starts an enrolment, and returns a function that waits for its end.
+func (r *rig) enrol(ctx context.Context, request Enrolment) func() error {
+	done := make(chan error, 1)
+	go func() {
+		_, err := r.Enrol(ctx, "test", request)
+		done <- err
+	}()
+	wait(2 * oneFrame)
+	return func() error { return <-done }
+}
+
+func TestLiveEnrolmentTakesBothEyes(t *testing.T) {
+	scenario(t, func(r *rig) {
+		ended := r.enrol(r.tb.Context(), Enrolment{Name: "Bob"})
+		if _, err := r.Enrol(r.tb.Context(), "test", Enrolment{Name: "Cy"}); !errors.Is(err, ErrNotEnrolled) {
+			t.Errorf("a second enrolment at once: %v", err)
+		}
+		r.visit(eyeOf(bobLeft), 1500*time.Millisecond)
+		r.expectState(State{Phase: Enrolling, Enrolment: Progress{Eye: 2, Eyes: 2, Wanted: 3, SameEye: true}})
+		r.visit(eyeOf(bobRight), time.Second)
+		r.must(ended())
+		r.expectState(State{Phase: Enrolled, Person: "Bob"})
+		r.expect(false)
+		if bob, _ := r.parts.Store.Person("Bob"); bob.Eyes != 2 || bob.Samples != 6 {
+			t.Errorf("enrolled %+v", bob)
+		}
+		for _, eye := range []uint64{bobLeft, bobRight} {
+			wait(aWhile)
+			r.visit(eyeOf(eye), oneFrame)
+			r.expect(true, "granted match Bob")
+		}
+	})
+}
+
+func TestLiveEnrolmentRefusals(t *testing.T) {
+	fake := eyeOf(bobLeft)
+	fake.live = func() error { return optics.ErrNotLive }
+	for _, c := range []struct {
+		view view
+		eyes int
+		want string
+	}{
+		{eyeOf(ada), 1, "Ada"},
+		{fake, 1, optics.ErrNotLive.Error()},
+		{view{}, 1, "no eye"},
+		{eyeOf(bobLeft), 2, "second eye"},
+	} {
+		scenario(t, func(r *rig) {
+			ctx, cancel := context.WithTimeout(r.tb.Context(), 2*time.Second)
+			defer cancel()
+			ended := r.enrol(ctx, Enrolment{Name: "Bob", Eyes: c.eyes})
+			r.visit(c.view, 700*time.Millisecond)
+			if err := ended(); !errors.Is(err, ErrNotEnrolled) || !strings.Contains(err.Error(), c.want) {
+				t.Errorf("%v, want %q", err, c.want)
+			}
+			if _, found := r.parts.Store.Person("Bob"); found {
+				t.Error("Bob was stored")
+			}
+		})
+	}
+}
+
+func TestACancelledEnrolmentFreesTheDoor(t *testing.T) {
+	scenario(t, func(r *rig) {
+		if _, err := r.Enrol(r.tb.Context(), "test", Enrolment{Name: " "}); !errors.Is(err, store.ErrInvalid) {
+			t.Errorf("an empty name: %v", err)
+		}
+		ctx, cancel := context.WithCancel(context.Background())
+		ended := r.enrol(ctx, Enrolment{Name: "Bob"})
+		if cancel(); !errors.Is(ended(), context.Canceled) {
+			t.Error("not cancelled")
+		}
+		r.visit(eyeOf(ada), oneFrame)
+		r.expect(true, "granted match Ada")
+	})
+}

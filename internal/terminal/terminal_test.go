@@ -1,0 +1,213 @@
+package terminal
+
+import (
+	"errors"
+	"image"
+	"strings"
+	"testing"
+	"time"
+
+	"limbus/internal/access"
+	"limbus/internal/door"
+	"limbus/internal/optics"
+	"limbus/internal/synth"
+	"limbus/internal/wiegand"
+	"limbus/nir"
+	"limbus/pipeline/quality"
+	"limbus/store"
+)
+
+const (
+	oneFrame = 100 * time.Millisecond
+	allTries = 9 * oneFrame
+	aWhile   = 6 * time.Second // for the result to clear and the door to lock
+)
+
+func TestAGrantIsOnDiskBeforeTheRelayMoves(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.sim.Observe(func(_ string, high bool) {
+			if events, _ := r.parts.Store.Events(store.Query{Result: store.Granted}); high && len(events) == 0 {
+				t.Error("the relay moved first")
+			}
+		})
+		r.visit(eyeOf(ada), oneFrame)
+		r.expect(true, "granted match Ada")
+		r.expectState(State{Phase: Granted, Person: "Ada"})
+		wait(aWhile)
+		r.expect(false)
+		r.expectState(State{Phase: Idle})
+	})
+}
+
+func TestNoJournalMeansNoEntry(t *testing.T) {
+	scenario(t, func(r *rig) {
+		v := eyeOf(ada)
+		v.live = r.parts.Store.Close
+		r.visit(v, oneFrame)
+		if phase := r.state.Load().Phase; phase != Denied || r.sim.High("relay") {
+			t.Errorf("phase %s, unlocked %t", phase, r.sim.High("relay"))
+		}
+	})
+}
+
+func TestAFailedRelayIsRecorded(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.sim.Break("relay", errors.New("broken"))
+		r.visit(eyeOf(ada), oneFrame)
+		r.sim.Break("relay", nil)
+		r.expect(false, "granted match Ada", "denied fault Ada")
+	})
+}
+
+func TestALaterTryCanMatch(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.visit(eyeOf(stranger), oneFrame)
+		r.visit(eyeOf(ada), burst*oneFrame)
+		r.expect(true, "granted match Ada")
+	})
+}
+
+func TestStrangersAreDeniedAndThenSlowedDown(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.rules(func(c *access.Config) { c.SlowAfter = 2 })
+		for range 2 {
+			r.visit(eyeOf(stranger), allTries)
+			r.expect(false, "denied no_match")
+			r.expectState(State{Phase: Denied})
+			wait(2 * time.Second)
+		}
+		r.visit(eyeOf(ada), 2*time.Second)
+		if r.expect(false); r.state.Load().Phase != Wait {
+			t.Errorf("state %+v", r.state.Load())
+		}
+		r.visit(eyeOf(ada), 1500*time.Millisecond)
+		r.expect(true, "granted match Ada")
+	})
+}
+
+func TestAnUnfitEyeIsPromptedAndRecordedOnce(t *testing.T) {
+	shot := synth.DoorShot(1)
+	shot.Width, shot.Height, shot.X, shot.Y, shot.Radius, shot.Exposure = 320, 240, 160, 120, 70, 0.04
+	dark, _ := synth.NewEye(ada).Render(shot)
+	scenario(t, func(r *rig) {
+		r.visit(view{frames: []*image.Gray{dark}}, 2*oneFrame)
+		r.expectState(State{Phase: Looking, Prompt: quality.TooDark})
+		wait(aWhile)
+		r.expect(false) // a passer-by
+		r.visit(view{frames: []*image.Gray{dark}}, 11*time.Second)
+		r.expect(false, "denied too_dark")
+	})
+}
+
+func TestWhatHappensDuringTheChallengeCounts(t *testing.T) {
+	for want, live := range map[string]func(r *rig) error{
+		"denied not_live Ada":     func(*rig) error { return optics.ErrNotLive },
+		"denied lamp_resting Ada": func(*rig) error { return nir.ErrBudget },
+		"denied fault Ada":        func(*rig) error { return errors.New("unplugged") },
+		"denied lockdown Ada":     func(r *rig) error { r.parts.Door.Override(door.Lockdown, 0); return nil },
+		"denied suspended Ada":    func(r *rig) error { r.editAda(func(p *store.Person) { p.Suspended = true }); return nil },
+		"denied no_match":         func(r *rig) error { _, err := r.parts.People.Remove("test", "Ada"); return err },
+	} {
+		scenario(t, func(r *rig) {
+			v := eyeOf(ada)
+			v.live = func() error { return live(r) }
+			r.visit(v, oneFrame)
+			if r.expect(false, want); strings.Contains(want, "not_live") {
+				r.expectState(State{Phase: Denied}) // as for a stranger
+			}
+		})
+	}
+}
+
+func TestAnUntrustedClockRevivesNobody(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.editAda(func(p *store.Person) { p.ValidUntil = time.Now().Add(time.Hour) })
+		r.visit(eyeOf(ada), oneFrame)
+		r.expect(false, "denied clock_untrusted Ada")
+		r.expectState(State{Phase: Denied, Reason: "clock_untrusted"})
+		if alarms, _ := r.parts.Alarms.Get(); len(alarms) != 1 || alarms[0].Code != AlarmClock {
+			t.Errorf("alarms %v", alarms)
+		}
+		wait(aWhile)
+		r.trusted.Set(true)
+		r.visit(eyeOf(ada), oneFrame)
+		r.expect(true, "granted match Ada")
+	})
+}
+
+func TestCardAndIris(t *testing.T) {
+	const adasCard = 18<<16 | 4097
+	scenario(t, func(r *rig) {
+		r.rules(func(c *access.Config) { c.Mode = access.CardAndIris })
+		wait(time.Second)
+		r.visit(eyeOf(ada), time.Second)
+		r.expect(false)
+		r.expectState(State{Phase: Card})
+
+		r.Swipe(7)
+		r.visit(eyeOf(ada), aWhile)
+		r.expect(false, "denied unknown_card")
+
+		r.Swipe(adasCard)
+		r.visit(eyeOf(stranger), allTries)
+		r.visit(eyeOf(ada), aWhile) // one card is one attempt
+		r.expect(false, "denied no_match")
+
+		r.Swipe(adasCard)
+		wait(claimLasts + aWhile)
+		r.expect(false, "denied no_eye")
+
+		r.Swipe(adasCard)
+		r.visit(eyeOf(ada), oneFrame)
+		r.expect(true, "granted match Ada")
+	})
+}
+
+func TestAPanelIsSentTheCard(t *testing.T) {
+	scenario(t, func(r *rig) {
+		var sent strings.Builder
+		r.sim.Observe(func(line string, high bool) {
+			if line != "relay" && !high {
+				sent.WriteString(line[1:])
+			}
+		})
+		var err error
+		r.parts.Panel, err = wiegand.OpenPanel(wiegand.Config{PanelD0: "d0", PanelD1: "d1", Bits: 26}, &r.sim.Board)
+		r.must(err)
+		r.visit(eyeOf(ada), oneFrame)
+		wait(aWhile)
+		r.editAda(func(p *store.Person) { p.Card = "" })
+		r.visit(eyeOf(ada), oneFrame)
+		r.expect(false, "granted match Ada", "denied no_card Ada")
+		if want := "1" + "00010010" + "0001000000000001" + "0"; sent.String() != want {
+			t.Errorf("sent %s, want %s", &sent, want)
+		}
+	})
+}
+
+func TestACameraFaultRaisesAnAlarmUntilItMends(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.visit(view{fault: nir.ErrBudget}, 2*time.Second)
+		r.expectState(State{Phase: Wait})
+		r.visit(view{fault: errors.New("unplugged")}, 2*time.Second)
+		r.expectState(State{Phase: OutOfService})
+		raised, _ := r.parts.Alarms.Get()
+		wait(2 * time.Second)
+		r.expectState(State{Phase: Idle})
+		if later, _ := r.parts.Alarms.Get(); len(raised) != 1 || raised[0].Message != "unplugged" || len(later) != 0 {
+			t.Errorf("alarms %v, then %v", raised, later)
+		}
+	})
+}
+
+func TestAimingShowsFramesAndStillDecides(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.Aim(10 * time.Second)
+		wait(5 * time.Second)
+		if sight, _ := r.Sight(); time.Since(sight.Frame.At) > oneFrame {
+			t.Errorf("the newest frame is from %v", sight.Frame.At)
+		}
+		r.visit(eyeOf(ada), oneFrame)
+		r.expect(true, "granted match Ada")
+	})
+}
