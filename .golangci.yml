@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [gocv_specific_modules, gocv_videoio, gocv_features2d]
+  build-tags: [gocv_specific_modules, gocv_videoio, gocv_features2d, board]
   allow-parallel-runners: true
 
 linters:

@@ -9,12 +9,15 @@ PKG     ?= ./...
 export GOFLAGS := -buildvcs=false -trimpath -tags=gocv_specific_modules,gocv_videoio,gocv_features2d
 export CGO_ENABLED := 1
 
-OUT     ?= .
+ARCH    := $(shell go env GOARCH)
+# Where a build goes. Only the targets below set it.
+OUT     := .
 RUNTIME := $(OUT)/lib/limbus/libonnxruntime.so.1
 LDFLAGS  = -r $$ORIGIN/../lib/limbus -X limbus/internal/version.version=$(VERSION)
 
-.PHONY: build demo test lint install uninstall clean help
+.PHONY: build demo test lint install uninstall deb build-amd64 build-arm64 check-arm64 check-board check-deb clean help
 .NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
 
 build: deps-build $(RUNTIME) ## build bin/limbus
 	@echo "==> building $(OUT)/bin/limbus (the first time takes a few minutes)"
@@ -35,6 +38,28 @@ install: build ## install under PREFIX (/usr/local)
 uninstall: ## undo install
 	@scripts/install.sh uninstall "$(DESTDIR)$(PREFIX)"
 
+deb: deb-amd64 deb-arm64 ## build Debian 12 packages for amd64 and arm64 in dist/
+
+deb-%: build-% build
+	@scripts/deb.sh $* $(VERSION)
+
+build-amd64: deps-build
+	@[ $(ARCH) = amd64 ] || { echo "amd64 is built on amd64 only; here, run make deb-arm64"; exit 1; }
+	@$(MAKE) build OUT=dist/amd64
+
+build-arm64: deps-build
+	@scripts/arm64.sh $(MAKE) build OUT=dist/arm64
+
+check-arm64: deps-test build build-arm64 ## run the tests on an emulated Cortex-A72, and compare its decisions with this machine's
+	@scripts/arm64.sh scripts/check-arm64.sh $(TESTFLAGS) $(PKG)
+
+check-board: deb-arm64 ## install the package on an emulated board with V4L2 and GPIO, and kill the service
+	@scripts/check-board.sh dist/limbus_$(VERSION)_arm64.deb
+
+check-deb: deb-$(ARCH) ## install, upgrade and purge the package in a clean Debian, and score the unit
+	@go run ./internal/e2e/eye >dist/eye.png
+	@scripts/check-deb.sh dist/limbus_$(VERSION)_$(ARCH).deb
+
 clean: ## remove what was built
 	rm -rf bin lib dist
 
@@ -45,4 +70,4 @@ deps-%:
 	@scripts/deps.sh $*
 
 $(RUNTIME): scripts/onnxruntime.sh
-	@scripts/onnxruntime.sh $$(go env GOARCH) $@
+	@scripts/onnxruntime.sh $(ARCH) $@

@@ -51,3 +51,37 @@ go_tool() {
 	fi
 	echo "$dir/${1##*/}"
 }
+
+# debian ARG... runs mmdebstrap for Debian 12, from the mirror that this machine's apt uses.
+debian() {
+	local mirror
+	need mmdebstrap
+	# shellcheck disable=SC2016 # apt expands it
+	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
+	mmdebstrap --quiet bookworm "$@" ${mirror:+"$mirror"} >&2
+}
+
+# unpacked_debian NAME ARCH PACKAGE... unpacks packages and their dependencies once, and prints the folder.
+# Nothing in them is run, so this needs neither root nor an emulator.
+unpacked_debian() {
+	local root link
+	root=$cache/$1-$2-$(echo "${*:3}" | cksum | cut -d ' ' -f 1)
+	if [ ! -d "$root" ]; then
+		say "unpacking Debian for $2 in $root"
+		rm -rf "$root.part"
+		mkdir -p "$cache"
+		# shellcheck disable=SC2016 # mmdebstrap expands it
+		debian "$root.part" --mode=chrootless --variant=extract --architectures="$2" --include="${*:3}" \
+			--setup-hook='for d in bin lib sbin; do mkdir -p "$1/usr/$d" && ln -s "usr/$d" "$1/$d"; done' || exit
+		# Absolute links would point into this machine.
+		find "$root.part/usr/lib" -type l -lname '/*' ! -lname '/dev/*' | while read -r link; do
+			ln -sfnr "$root.part$(readlink "$link")" "$link"
+		done
+		# update-alternatives would have made these.
+		for link in "$root.part"/usr/lib/*-linux-gnu/{blas,lapack}/lib*.so.3; do
+			[ ! -e "$link" ] || ln -sfr "$link" "$(dirname "$link")/.."
+		done
+		mv "$root.part" "$root"
+	fi
+	echo "$root"
+}

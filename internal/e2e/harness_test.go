@@ -62,13 +62,40 @@ func command(t *testing.T, program string, args ...string) *exec.Cmd {
 // limbus runs one command to its end.
 func limbus(t *testing.T, args ...string) (stdout, stderr string, status int) {
 	t.Helper()
+	return finish(t, binary, args...)
+}
+
+func finish(t *testing.T, program string, args ...string) (stdout, stderr string, status int) {
+	t.Helper()
 	var out, errOut strings.Builder
-	cmd := command(t, binary, args...)
+	cmd := command(t, program, args...)
 	cmd.Stdout, cmd.Stderr = &out, &errOut
 	if err := cmd.Run(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		t.Fatal(err)
 	}
 	return out.String(), errOut.String(), cmd.ProcessState.ExitCode()
+}
+
+// A verdict is a line of "limbus identify --json".
+type verdict struct {
+	Image, Decision, Person string
+	Score                   float64
+}
+
+func identify(t *testing.T, program, data string, images ...string) (verdicts []verdict, status int) {
+	t.Helper()
+	stdout, stderr, status := finish(t, program, append([]string{"identify", "--data", data, "--json"}, images...)...)
+	for line := range strings.Lines(stdout) {
+		var v verdict
+		if err := json.Unmarshal([]byte(line), &v); err != nil {
+			t.Fatalf("%q: %v", line, err)
+		}
+		verdicts = append(verdicts, v)
+	}
+	if len(verdicts) != len(images) {
+		t.Fatalf("%d lines for %d images\n%s", len(verdicts), len(images), stderr)
+	}
+	return verdicts, status
 }
 
 func writeFile(t *testing.T, path, text string) string {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,7 +43,7 @@ func newTrial(t *testing.T) trial {
 }
 
 // enrol fills a new data folder. Some images may be refused as poor.
-func (tr trial) enrol(t *testing.T) (data string) {
+func (tr trial) enrol(t *testing.T, program string) (data string) {
 	t.Helper()
 	var csv strings.Builder
 	csv.WriteString("path,subject,eye\n")
@@ -51,7 +52,7 @@ func (tr trial) enrol(t *testing.T) (data string) {
 	}
 	data = t.TempDir()
 	list := writeFile(t, filepath.Join(t.TempDir(), "enrol.csv"), csv.String())
-	if stdout, stderr, status := limbus(t, "enroll", "--data", data, "--manifest", list); status > 1 {
+	if stdout, stderr, status := finish(t, program, "enroll", "--data", data, "--manifest", list); status > 1 {
 		t.Fatalf("enroll: status %d\n%s%s", status, stdout, stderr)
 	}
 	return data
@@ -64,7 +65,7 @@ func TestRealEyesAtTheDoor(t *testing.T) {
 	}
 	broker := mosquittotest.Start(t)
 	sub := subscribe(t, broker)
-	run(t, tr.enrol(t), frames, broker.URL())
+	run(t, tr.enrol(t, binary), frames, broker.URL())
 
 	var genuine, granted, wrong int
 	refusals := map[string]int{}
@@ -88,4 +89,30 @@ func TestRealEyesAtTheDoor(t *testing.T) {
 	if granted*10 < genuine*9 {
 		t.Error("under 90% of the enrolled people's images were granted")
 	}
+}
+
+// "make check-arm64" sets the other build to this machine's own. The gallery is
+// made there and used by both, as when people are enrolled at a desk.
+func TestSameDecisionsAsAnotherBuild(t *testing.T) {
+	other := os.Getenv("LIMBUS_OTHER_BINARY")
+	if other == "" {
+		t.Skip("needs LIMBUS_OTHER_BINARY, a build to compare with")
+	}
+	tr := newTrial(t)
+	var images []string
+	for _, row := range tr.visits {
+		images = append(images, row.Path)
+	}
+	data := tr.enrol(t, other)
+	theirs, _ := identify(t, other, data, images...)
+	ours, _ := identify(t, binary, data, images...)
+	counts, widest := map[string]int{}, 0.0
+	for i, v := range ours {
+		if v.Decision != theirs[i].Decision || v.Person != theirs[i].Person {
+			t.Errorf("%+v here, but %+v there", v, theirs[i])
+		}
+		counts[v.Decision]++
+		widest = max(widest, math.Abs(v.Score-theirs[i].Score))
+	}
+	t.Logf("%d images: %v; scores differ by at most %.2f", len(ours), counts, widest)
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"image/png"
 	"os"
@@ -73,19 +72,15 @@ func TestCommandsWorkBesideTheDaemonAndAfterItIsKilled(t *testing.T) {
 	known := writeEye(t, filepath.Join(dir, "known.png"), ada, 20)
 	unknown := writeEye(t, filepath.Join(dir, "unknown.png"), stranger, 21)
 	empty := writeFile(t, filepath.Join(dir, "empty.png"), "")
-	identify := func(wantStatus int, want string, images ...string) {
+	expect := func(wantStatus int, want string, images ...string) {
 		t.Helper()
-		stdout, stderr, status := limbus(t, append([]string{"identify", "--data", data, "--json"}, images...)...)
+		verdicts, status := identify(t, binary, data, images...)
 		var got []string
-		for line := range strings.Lines(stdout) {
-			var r struct{ Image, Decision, Person string }
-			if err := json.Unmarshal([]byte(line), &r); err != nil {
-				t.Fatalf("%q: %v", line, err)
-			}
+		for _, r := range verdicts {
 			got = append(got, strings.TrimSpace(filepath.Base(r.Image)+" "+r.Decision+" "+r.Person))
 		}
 		if status != wantStatus || strings.Join(got, ", ") != want {
-			t.Errorf("status %d and %q, want %d and %q\n%s", status, got, wantStatus, want, stderr)
+			t.Errorf("status %d and %q, want %d and %q", status, got, wantStatus, want)
 		}
 	}
 
@@ -94,12 +89,12 @@ func TestCommandsWorkBesideTheDaemonAndAfterItIsKilled(t *testing.T) {
 	d := run(t, data, "synthetic", broker.URL())
 	sub.wantAvailability(t, "online")
 	enrol(t, data, "Ada", ada)
-	identify(0, "known.png match Ada", known)
+	expect(0, "known.png match Ada", known)
 
 	_ = d.end(syscall.SIGKILL)
 	sub.wantAvailability(t, "offline")
-	identify(1, "unknown.png no_match, known.png match Ada", unknown, known)
-	identify(2, "empty.png rejected, known.png match Ada", empty, known)
+	expect(1, "unknown.png no_match, known.png match Ada", unknown, known)
+	expect(2, "empty.png rejected, known.png match Ada", empty, known)
 }
 
 func TestDemo(t *testing.T) {

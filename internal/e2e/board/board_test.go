@@ -1,0 +1,195 @@
+//go:build board
+
+// Package board tests the installed service against the kernel's V4L2 and GPIO
+// drivers. It takes over the machine: "make check-board" runs it in an emulated one.
+package board
+
+import (
+	"image/png"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"limbus/internal/synth"
+)
+
+const (
+	ada      = 1
+	stranger = 9
+
+	configPath = "/etc/limbus/limbus.toml"
+	config     = `
+[terminal]
+attempt_time = "8s"
+[camera]
+latency = "250ms"
+[lamp]
+pin = "gpiochip0:0"
+second_pin = "gpiochip0:1"
+leds = 2
+intensity_mw_sr = 20
+nearest_mm = 100
+[door]
+relay = "!gpiochip0:2"
+unlock_time = "2s"
+`
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func shell(t *testing.T, script string) string {
+	t.Helper()
+	out, err := exec.Command("sh", "-ec", script).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func property(t *testing.T, name string) string {
+	t.Helper()
+	return shell(t, "systemctl show limbus --value --property "+name)
+}
+
+// await polls, since neither pins nor systemctl announce a change.
+func await(t *testing.T, what string, every time.Duration, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(every) {
+		if time.Now().After(deadline) {
+			t.Fatalf("timed out waiting for %s", what)
+		}
+	}
+}
+
+func install(t *testing.T) {
+	t.Helper()
+	shell(t, "dpkg --force-depends --install /limbus.deb") // The dependencies are unpacked, but dpkg does not know.
+	check(t, os.WriteFile(configPath, []byte(config), 0o644))
+	picture, err := os.Create("/tmp/ada.png")
+	check(t, err)
+	check(t, png.Encode(picture, synth.Image(ada, 0)))
+	check(t, picture.Close())
+	shell(t, "limbus enroll Ada /tmp/ada.png")
+}
+
+// freeze stops the daemon's threads at a moment when the door is unlocked and the lamp is lit.
+func freeze(t *testing.T, g gpio) (pid int) {
+	t.Helper()
+	shell(t, "systemctl start limbus; limbus door hold-open")
+	pid, err := strconv.Atoi(property(t, "MainPID"))
+	check(t, err)
+	for {
+		await(t, "the lamp and the relay", 5*time.Millisecond, func() bool { return g.lit() && g.unlocked() })
+		check(t, syscall.Kill(pid, syscall.SIGSTOP))
+		if property(t, "MainPID"); g.lit() { // which gives the signal time to arrive
+			return pid
+		}
+		check(t, syscall.Kill(pid, syscall.SIGCONT))
+	}
+}
+
+// override changes the unit until the test ends.
+func override(t *testing.T, lines string) {
+	t.Helper()
+	const dir = "/run/systemd/system/limbus.service.d"
+	shell(t, "mkdir "+dir+"; printf '[Service]\n"+lines+"\n' >"+dir+"/test.conf; systemctl daemon-reload")
+	t.Cleanup(func() { shell(t, "rm -r "+dir+"; systemctl daemon-reload") })
+}
+
+func awaitFailed(t *testing.T, result string) {
+	t.Helper()
+	await(t, "the service to end", time.Second, func() bool { return property(t, "ActiveState") == "failed" })
+	if got := property(t, "Result"); got != result {
+		t.Errorf("the service ended by %s, not %s", got, result)
+	}
+}
+
+func TestService(t *testing.T) {
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(shell(t, "journalctl --no-pager --lines 80 --output short-monotonic --unit limbus"))
+		}
+	})
+	g := openGPIO(t)
+	install(t)
+	shell(t, "systemctl start limbus")
+	if g.unlocked() {
+		t.Fatal("the door is unlocked at the start")
+	}
+	cam := plugInCamera(t, g)
+	wantSafe := func(t *testing.T) {
+		t.Helper()
+		if !g.safe() {
+			t.Errorf("lamp lit: %v, door unlocked: %v", g.lit(), g.unlocked())
+		}
+	}
+
+	t.Run("a stranger is denied", func(t *testing.T) {
+		defer cam.show(t, stranger)()
+		await(t, "a denial", time.Second, func() bool {
+			if g.unlocked() {
+				t.Fatal("the door is unlocked")
+			}
+			return strings.Contains(shell(t, "journalctl --unit limbus"), "result=denied reason=no_match")
+		})
+	})
+	t.Run("an enrolled eye answers the lamp and opens the door", func(t *testing.T) {
+		leave := cam.show(t, ada)
+		t.Cleanup(leave)
+		await(t, "the relay", 20*time.Millisecond, g.unlocked)
+		leave()
+		await(t, "the door to lock", 20*time.Millisecond, g.safe)
+		if cam.seen.Load() != firstBank|secondBank {
+			t.Errorf("banks lit: %02b", cam.seen.Load())
+		}
+	})
+	t.Run("a reload and an upgrade leave it running", func(t *testing.T) {
+		before := property(t, "MainPID")
+		shell(t, "systemctl reload limbus; dpkg --force-depends --install /limbus.deb; limbus identify /tmp/ada.png")
+		if after := property(t, "MainPID"); after == before || after == "0" {
+			t.Errorf("process %s became %s", before, after)
+		}
+	})
+	t.Run("the stop command is safe", func(t *testing.T) {
+		freeze(t, g) // systemd wakes it after SIGTERM
+		shell(t, "systemctl stop limbus")
+		wantSafe(t)
+		if got := property(t, "Result"); got != "success" {
+			t.Errorf("the service ended by %s", got)
+		}
+	})
+	t.Run("control: these pins outlive their process as a Raspberry Pi's do", func(t *testing.T) {
+		override(t, "Restart=no\nExecStopPost=")
+		check(t, syscall.Kill(freeze(t, g), syscall.SIGKILL))
+		awaitFailed(t, "signal")
+		if !g.lit() || !g.unlocked() {
+			t.Error("the pins let go by themselves, so the other cases prove nothing")
+		}
+		shell(t, "limbus safe")
+		wantSafe(t)
+	})
+	t.Run("SIGKILL is safe even with a broken configuration", func(t *testing.T) {
+		override(t, "Restart=no")
+		pid := freeze(t, g)
+		check(t, os.WriteFile(configPath, []byte("[door"), 0o644))
+		t.Cleanup(func() { check(t, os.WriteFile(configPath, []byte(config), 0o644)) })
+		check(t, syscall.Kill(pid, syscall.SIGKILL))
+		awaitFailed(t, "signal")
+		wantSafe(t)
+	})
+	t.Run("the watchdog restarts a hung daemon", func(t *testing.T) {
+		hung := strconv.Itoa(freeze(t, g))
+		await(t, "safe pins", 5*time.Millisecond, g.safe)
+		await(t, "a new daemon", time.Second, func() bool { return property(t, "SubState") == "running" && property(t, "MainPID") != hung })
+		shell(t, "limbus door release")
+	})
+}

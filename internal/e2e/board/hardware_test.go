@@ -1,0 +1,110 @@
+//go:build board
+
+package board
+
+import (
+	"context"
+	"os"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"limbus/internal/scene"
+	"limbus/internal/synth"
+	"limbus/nir"
+)
+
+// The machine's PL061 GPIO controller, and the wiring that limbus.toml gives it.
+const (
+	pl061             = 0x0903_0000
+	dataRegister      = 0x3fc
+	directionRegister = 0x400
+
+	firstBank  = 1 << 0
+	secondBank = 1 << 1
+	relay      = 1 << 2 // active low
+)
+
+// A gpio reads the controller's registers, as a meter on the pins would, whoever holds the lines.
+type gpio []byte
+
+func openGPIO(t *testing.T) gpio {
+	t.Helper()
+	mem, err := os.OpenFile("/dev/mem", os.O_RDONLY|os.O_SYNC, 0)
+	check(t, err)
+	registers, err := unix.Mmap(int(mem.Fd()), pl061, 4096, unix.PROT_READ, unix.MAP_SHARED)
+	check(t, err)
+	check(t, mem.Close())
+	return registers
+}
+
+func (g gpio) read(register int) uint32 {
+	return atomic.LoadUint32((*uint32)(unsafe.Pointer(&g[register])))
+}
+
+func (g gpio) banks() uint32 {
+	return g.read(directionRegister) & g.read(dataRegister) & (firstBank | secondBank)
+}
+
+func (g gpio) lit() bool { return g.banks() != 0 }
+
+func (g gpio) unlocked() bool { return g.read(directionRegister)&^g.read(dataRegister)&relay != 0 }
+
+func (g gpio) safe() bool { return !g.lit() && !g.unlocked() }
+
+// A camera is the kernel's vivid driver, with its output looped to its capture device.
+type camera struct {
+	out   *os.File
+	watch gpio
+	seen  atomic.Uint32 // the banks that have been lit
+}
+
+func plugInCamera(t *testing.T, g gpio) *camera {
+	t.Helper()
+	shell(t, `modprobe vivid n_devs=1 node_types=0x101 num_inputs=1 input_types=3 num_outputs=1 output_types=1 ccs_cap_mode=0 ccs_out_mode=0 vid_cap_nr=1 vid_out_nr=2
+		udevadm settle
+		v4l2-ctl -d 1 --set-dv-bt-timings index=0 --set-ctrl loop_video=1,osd_text_mode=2
+		v4l2-ctl -d 2 --set-dv-bt-timings index=0
+		v4l2-ctl -d 2 --set-fmt-video-out width=640,height=480,pixelformat=BGR3
+		ln -s video1 /dev/video0`)
+	out, err := os.OpenFile("/dev/video2", os.O_WRONLY, 0)
+	check(t, err)
+	return &camera{out: out, watch: g}
+}
+
+// show stands a synthetic eye before the camera, lit by whichever bank is on, until leave is called.
+func (c *camera) show(t *testing.T, identity uint64) (leave func()) {
+	visitor := scene.Visitor(identity, synth.DoorShot(50))
+	frames := map[uint32][]byte{}
+	for pins, bank := range map[uint32]nir.Bank{0: nir.Dark, firstBank: nir.First, secondBank: nir.Second} {
+		for _, v := range visitor(scene.Moment{Light: nir.Light{Bank: bank}, Ambient: 0.1}).Pix {
+			frames[pins] = append(frames[pins], v, v, v)
+		}
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() {
+		for shown := ^uint32(0); ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+			if banks := c.watch.banks(); banks != shown {
+				shown = banks
+				c.seen.Or(banks)
+				c.hold(t, frames[banks])
+			}
+		}
+		c.hold(t, make([]byte, len(frames[0])))
+	})
+	return func() { stop(); running.Wait() }
+}
+
+// hold writes a frame twice: vivid lets go of a buffer only when it has another, and repeats the last.
+func (c *camera) hold(t *testing.T, frame []byte) {
+	for range 2 {
+		if _, err := c.out.Write(frame); err != nil {
+			t.Error(err)
+		}
+	}
+}
