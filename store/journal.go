@@ -26,11 +26,12 @@ var (
 
 // A head is the sealed summary of the journal, rewritten with each append. It shows up events cut from either end.
 type head struct {
-	Seq    uint64 `json:"seq"`    // of the newest event ever appended
-	Hash   []byte `json:"hash"`   // of that event's entry
-	Count  int    `json:"count"`  // events held
-	Bytes  int64  `json:"bytes"`  // their sealed size
-	Change uint64 `json:"change"` // the last change to the gallery whose events are here
+	Seq     uint64 `json:"seq"`               // of the newest event ever appended
+	Hash    []byte `json:"hash"`              // of that event's entry
+	Count   int    `json:"count"`             // events held
+	Bytes   int64  `json:"bytes"`             // their sealed size
+	Rebuilt uint64 `json:"rebuilt,omitempty"` // the event that reports the latest rebuilding
+	Change  uint64 `json:"change"`            // the last change to the gallery whose events are here
 }
 
 // An entry is an event as sealed: the previous entry's hash, the time in Unix milliseconds, the length of the
@@ -269,7 +270,9 @@ type Chain struct {
 	First  uint64 `json:"first"`
 	Last   uint64 `json:"last"`
 	Gaps   int    `json:"gaps"` // places where the numbering jumps, because a damaged journal was rebuilt
-	Hash   string `json:"hash"` // of the newest entry, and so of all before it
+	// Rebuilt is set while the journal reaches back to when it was last rebuilt, whose losses may have been at its start.
+	Rebuilt bool   `json:"rebuilt"`
+	Hash    string `json:"hash"` // of the newest entry, and so of all before it
 }
 
 // verify follows the chain back from the head through at most limit events.
@@ -292,6 +295,7 @@ func (j *journal) verify(limit int) (Chain, error) {
 	if err != nil {
 		return Chain{}, err
 	}
+	chain.Rebuilt = start.Rebuilt != 0 && chain.Events > 0 && chain.First <= start.Rebuilt
 	// Events may have been dropped from the old end meanwhile, and added at the new.
 	end, err := j.readHead()
 	if err == nil && chain.Events < min(limit, end.Count-int(end.Seq-start.Seq)) {

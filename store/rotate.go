@@ -145,7 +145,7 @@ func (j *journal) succeed(old *journal, first Event) (header slot, err error) {
 	}
 	first.Seq = last.Seq + 1
 	return slot{state: slotHeader, number: first.Seq + seqLease}, j.edit(func(tx *bolt.Tx, h *head) error {
-		if h.Change = last.Change; h.Count == 0 {
+		if h.Change, h.Rebuilt = last.Change, last.Rebuilt; h.Count == 0 {
 			h.Hash = last.Hash
 		}
 		err := old.db.view(func(from *bolt.Tx) error {

@@ -25,7 +25,10 @@ func (s *Store) rebuildJournal(fault error) error {
 		// The report takes a number past all that the damaged file may have held.
 		report := Event{Seq: s.table.get(0).number + 1, Type: TypeAlarm, Time: s.now(), Reason: AlarmLost}
 		report.Detail = map[string]string{"message": fmt.Sprintf("the journal was rebuilt from %d events; the numbers skipped may have been events", saved)}
-		err = errors.Join(s.reserve(report.Seq), fresh.edit(func(tx *bolt.Tx, h *head) error { return fresh.link(tx, h, report) }))
+		err = errors.Join(s.reserve(report.Seq), fresh.edit(func(tx *bolt.Tx, h *head) error {
+			h.Rebuilt = report.Seq
+			return fresh.link(tx, h, report)
+		}))
 	}
 	if err := errors.Join(err, fresh.db.finish()); err != nil {
 		return errors.Join(fmt.Errorf("the journal is %w, and cannot be rebuilt: %w", fault, err), s.dir.remove(journalFile+staged))

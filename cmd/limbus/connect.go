@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -36,6 +37,21 @@ func withStore(cmd *cobra.Command, dir string, fn func(*api.Client) error) (err 
 		return err
 	}
 	return errors.Join(withNewStore(cmd, empty, fn), os.RemoveAll(empty))
+}
+
+// withExistingStore is withNewStore for a command that would mislead if it ran on an empty store.
+func withExistingStore(cmd *cobra.Command, dir string, fn func(*api.Client) error) error {
+	if err := requireStore(dir); err != nil {
+		return err
+	}
+	return withNewStore(cmd, dir, fn)
+}
+
+func requireStore(dir string) error {
+	if !store.Exists(dir) {
+		return fmt.Errorf("there is no store in %s; give the data folder with --data", dir)
+	}
+	return nil
 }
 
 // completeName offers the names of people as a command's first argument, if a daemon is there to ask.

@@ -27,7 +27,7 @@ type peopleFlags struct {
 func newPeopleCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "people", Short: "List, show, change and remove the people enrolled", Args: cobra.NoArgs, RunE: showHelp}
 	f := peopleFlags{dataFlag(cmd), jsonFlag(cmd)}
-	cmd.AddCommand(f.list(), f.show(), f.set(), f.remove())
+	cmd.AddCommand(f.list(), f.show(), f.set(), f.remove(), f.export())
 	return cmd
 }
 
@@ -200,4 +200,17 @@ func (f peopleFlags) removeOne(cmd *cobra.Command, client *api.Client, name stri
 	}
 	printf(cmd, "removed %s\n", person.Name)
 	return nil
+}
+
+func (f peopleFlags) export() *cobra.Command {
+	var withData *bool
+	cmd := f.about("export", "Print what is held about one person, as JSON", func(cmd *cobra.Command, client *api.Client, p store.Person) error {
+		path := "/v1/people/" + p.ID + "/export"
+		if *withData {
+			path += "?templates"
+		}
+		return client.Call(cmd.Context(), http.MethodPost, path, nil, cmd.OutOrStdout())
+	})
+	withData = cmd.Flags().Bool("templates", false, "include the templates themselves, unencrypted")
+	return cmd
 }

@@ -114,22 +114,22 @@ func TestBadRequests(t *testing.T) {
 func TestOnePersonSpreadOverRequests(t *testing.T) {
 	_, client := daemon(t)
 	applicant := Applicant{Name: "Ada", Replace: true, Files: make([]File, maxImages+2)}
+	dir := t.TempDir()
 	for i := range applicant.Files {
-		applicant.Files[i] = File{Path: fmt.Sprint(i), Read: func() ([]byte, error) {
-			var file bytes.Buffer
-			if i != 0 && i != maxImages+1 {
-				return []byte("not an image"), nil
-			}
-			err := png.Encode(&file, synth.Image(uint64(i+1), 1))
-			return file.Bytes(), err
-		}}
+		file := bytes.NewBufferString("not an image")
+		if i == 0 || i == maxImages+1 {
+			file.Reset()
+			ok(t, png.Encode(file, synth.Image(uint64(i+1), 1)))
+		}
+		applicant.Files[i].Path = filepath.Join(dir, fmt.Sprint(i))
+		ok(t, os.WriteFile(applicant.Files[i].Path, file.Bytes(), 0o600))
 	}
 	var got people.Receipt
 	ok(t, client.Enrol(t.Context(), []Applicant{applicant}, func(_ Applicant, receipt people.Receipt) error {
 		got = receipt
 		return nil
 	}))
-	if last := got.Images[maxImages+1]; got.Person.Eyes != 2 || last.Decision != people.Enrolled || last.Image != fmt.Sprint(maxImages+1) {
+	if last := got.Images[maxImages+1]; got.Person.Eyes != 2 || last.Decision != people.Enrolled || last.Image != applicant.Files[maxImages+1].Path {
 		t.Errorf("person %+v, last image %+v", got.Person, last)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -29,10 +30,25 @@ func (s *Server) routeEvents() {
 	s.Handle("GET /v1/events", s.listEvents)
 	s.Handle("GET /v1/events.csv", s.exportEvents("text/csv; charset=utf-8", s.writeCSV))
 	s.Handle("GET /v1/events.json", s.exportEvents("application/jsonl", s.writeJSON))
-	s.Handle("GET /v1/events/chain", func(*http.Request) (any, error) {
-		chain, err := s.store.VerifyJournal()
-		return chain, err
-	})
+	s.Handle("GET /v1/events/chain", s.verifyEvents)
+}
+
+// A Verification is the result of checking the whole journal.
+type Verification struct {
+	store.Chain
+	Whole bool   `json:"whole"`
+	Fault string `json:"fault,omitempty"`
+}
+
+func (s *Server) verifyEvents(*http.Request) (any, error) {
+	chain, err := s.store.VerifyJournal()
+	switch {
+	case errors.Is(err, store.ErrDamaged):
+		return Verification{Fault: err.Error()}, nil
+	case chain.Gaps > 0 || chain.Rebuilt:
+		return Verification{chain, false, "the journal was damaged and has been rebuilt; events may be missing where its numbers jump"}, err
+	}
+	return Verification{Chain: chain, Whole: true}, err
 }
 
 // EventParameters is the query string for the routes under /v1/events.
@@ -132,4 +148,42 @@ func (c *Client) Events(ctx context.Context, q store.Query, wait bool) (page Eve
 	}
 	err = c.Call(ctx, http.MethodGet, "/v1/events?"+values.Encode(), nil, &page)
 	return page, err
+}
+
+// Latest narrows a query to the latest n events that it now selects, or to all of them if n is 0.
+func (c *Client) Latest(ctx context.Context, q store.Query, n int) (store.Query, error) {
+	page, err := c.Events(ctx, store.Query{Newest: true, Limit: 1}, false)
+	q.Before = page.Last + 1
+	for back := q; n > 0 && err == nil; {
+		back.Newest, back.Limit = true, min(n, store.MaxPage)
+		if page, err = c.Events(ctx, back, false); len(page.Events) < back.Limit {
+			break
+		}
+		back.Before = page.Events[len(page.Events)-1].Seq
+		if n -= len(page.Events); n == 0 {
+			q.After = back.Before - 1
+		}
+	}
+	return q, err
+}
+
+// EachEvent visits every event that a query selects.
+func (c *Client) EachEvent(ctx context.Context, q store.Query, fn func(store.Event) error) error {
+	received, sent := io.Pipe()
+	defer received.Close() //nolint:errcheck // never fails
+	go func() {
+		sent.CloseWithError(c.Call(ctx, http.MethodGet, "/v1/events.json?"+EventParameters(q).Encode(), nil, sent))
+	}()
+	for lines := json.NewDecoder(received); ; {
+		var e store.Event
+		err := lines.Decode(&e)
+		if err == nil {
+			err = fn(e)
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
 }

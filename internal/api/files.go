@@ -2,10 +2,8 @@ package api
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
-	"limbus/capture"
 	"limbus/internal/people"
 	"limbus/store"
 )
@@ -16,29 +14,10 @@ const (
 	batchBytes  = 32 << 20
 )
 
-// A File is an image file, which the client reads: the daemon may not be allowed to.
+// A File is an image file or an ISO/IEC 19794-6 record, which the client reads: the daemon may not be allowed to.
 type File struct {
 	Path string
-	Side string                 // "left" or "right", if known
-	Read func() ([]byte, error) // gives the content, if that is not simply the file at Path
-}
-
-// load returns the image, or the verdict on a file that cannot be read.
-func (f File) load() (people.Image, people.Verdict) {
-	read := f.Read
-	if read == nil {
-		read = func() ([]byte, error) { return capture.ReadFile(f.Path) }
-	}
-	data, err := read()
-	if err != nil {
-		if f.Read == nil {
-			err = errors.Unwrap(err) // the verdict names the file
-		}
-		verdict := people.Rejection(err)
-		verdict.Image = f.Path
-		return people.Image{}, verdict
-	}
-	return people.Image{Data: data, Side: f.Side}, people.Verdict{Image: f.Path}
+	Side string // "left" or "right", if known
 }
 
 // fill puts the server's verdicts, in order, in the places of the files that were sent.
@@ -65,16 +44,23 @@ func (c *Client) Identify(ctx context.Context, claim string, paths []string, rep
 		request.Images, verdicts, size = nil, nil, 0
 		return err
 	}
-	for _, path := range paths {
-		image, verdict := File{Path: path}.load()
+	files := make([]File, len(paths))
+	for i, path := range paths {
+		files[i].Path = path
+	}
+	err := unpacked(files, func(image loaded) error {
 		if len(verdicts) == batchImages || (size > 0 && size+len(image.Data) > batchBytes) {
 			if err := flush(); err != nil {
 				return err
 			}
 		}
-		if verdicts = append(verdicts, verdict); verdict.Decision == "" {
-			request.Images, size = append(request.Images, image), size+len(image.Data)
+		if verdicts = append(verdicts, image.verdict); image.verdict.Decision == "" {
+			request.Images, size = append(request.Images, image.Image), size+len(image.Data)
 		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	return flush()
 }
@@ -122,18 +108,17 @@ type pending struct {
 func (b *enrolBatch) add(ctx context.Context, applicant Applicant) error {
 	p := &pending{Applicant: applicant, receipt: people.Receipt{Images: []people.Verdict{}}}
 	b.open = append(b.open, p)
-	for _, file := range applicant.Files {
-		image, verdict := file.load()
+	return unpacked(applicant.Files, func(image loaded) error {
 		if b.images == maxImages || (b.size > 0 && b.size+len(image.Data) > batchBytes) {
 			if err := b.send(ctx); err != nil {
 				return err
 			}
 		}
-		if p.receipt.Images = append(p.receipt.Images, verdict); verdict.Decision == "" {
-			p.unsent, b.images, b.size = append(p.unsent, image), b.images+1, b.size+len(image.Data)
+		if p.receipt.Images = append(p.receipt.Images, image.verdict); image.verdict.Decision == "" {
+			p.unsent, b.images, b.size = append(p.unsent, image.Image), b.images+1, b.size+len(image.Data)
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // send makes one request of what is unsent. An applicant whose images do not fit in one request takes several.

@@ -1,6 +1,7 @@
 package people
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -16,6 +17,9 @@ const (
 	DayFirst   DateOrder = "dmy"
 	MonthFirst DateOrder = "mdy"
 )
+
+// ErrDateOrder is returned for a date that needs an order, and has none.
+var ErrDateOrder = errors.New("could have its day or its month first")
 
 // A Date is a day, or a moment, as someone typed it. Its zero value is "none".
 type Date struct {
@@ -91,7 +95,7 @@ func ParseDate(text string, order DateOrder, zone *time.Location) (Date, error) 
 		case order == DayFirst || strings.TrimLeft(parts[1], "0") == strings.TrimLeft(parts[2], "0"):
 			layouts = []string{"2 1 2006", "2 1 06"}
 		default:
-			return Date{}, fmt.Errorf("the date %.40q could have its day or its month first; write it as YYYY-MM-DD", text)
+			return Date{}, fmt.Errorf("%.40q %w; write it as YYYY-MM-DD", text, ErrDateOrder)
 		}
 	}
 	day := strings.TrimSpace(separators.ReplaceAllString(ordinal.ReplaceAllString(typed, "$1"), " "))

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"limbus/internal/api"
+	"limbus/internal/people"
+	"limbus/internal/staff"
+)
+
+func init() { register(newImportCommand) }
+
+func newImportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import {LIST.csv | RECORD...}",
+		Short: "Enrol or update people from a spreadsheet or ISO/IEC 19794-6 records",
+		Long: `Import a CSV list of people, or ISO/IEC 19794-6 iris records named after their people.
+
+A list needs the column "name" (or "first name" and "last name"). It may have groups,
+card, valid from, valid until, consent, keep until, suspended, and the image columns
+left, right and image. A column that is present replaces that detail, so an empty cell
+clears it. Nothing is imported if any row is wrong. People not in the list stay.
+
+The exit status is that of "limbus enroll".`,
+		Example: `  limbus import staff.csv
+  limbus import "records/Ada Lovelace.iir" "records/Alan Turing.iir"`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	dir, asJSON := dataFlag(cmd), jsonFlag(cmd)
+	dates := cmd.Flags().String("dates", "", "`order` of dates such as 03/04/2027: dmy or mdy")
+	replace := cmd.Flags().Bool("replace", false, "forget the eyes enrolled before, of those who have images")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		order := people.DateOrder(strings.ToLower(*dates))
+		if order != "" && order != people.DayFirst && order != people.MonthFirst {
+			return fmt.Errorf("--dates is %q; give dmy or mdy", *dates)
+		}
+		applicants, err := importable(paths, order)
+		if err != nil {
+			return err
+		}
+		for i := range applicants {
+			applicants[i].Replace = *replace
+		}
+		return enrollAll(cmd, *dir, applicants, *asJSON)
+	}
+	return cmd
+}
+
+func importable(paths []string, order people.DateOrder) (applicants []api.Applicant, err error) {
+	if len(paths) == 1 && !api.IsRecord(paths[0]) {
+		return staff.Read(paths[0], order, time.Local)
+	}
+	for _, path := range paths {
+		if strings.EqualFold(filepath.Ext(path), ".csv") {
+			return nil, fmt.Errorf("%s: import one list at a time", path)
+		}
+		name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+		applicants = append(applicants, api.Applicant{Name: name, Files: []api.File{{Path: path}}})
+	}
+	return api.ByName(applicants), nil
+}

@@ -1,0 +1,167 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"regexp"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"limbus/internal/api"
+	"limbus/store"
+)
+
+func init() { register(newKeysCommand) }
+
+type keysFlags struct {
+	dir    *string
+	asJSON *bool
+}
+
+func newKeysCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "keys", Short: "Show, rotate and recover the keys that seal the store", Args: cobra.NoArgs, RunE: showHelp}
+	f := keysFlags{dataFlag(cmd), jsonFlag(cmd)}
+	cmd.AddCommand(f.status(), f.rotate(), f.recovery(), f.recover())
+	return cmd
+}
+
+func (f keysFlags) print(cmd *cobra.Command, keys store.Keys) error {
+	if *f.asJSON {
+		return printJSON(cmd, keys)
+	}
+	printf(cmd, "key bound to: %s\n%s\n", keys.Binding, keys.Exposure)
+	if keys.Best != keys.Binding {
+		printf(cmd, "This machine offers %s: \"limbus keys rotate\" binds the key to that.\n", keys.Best)
+	}
+	if !keys.Recovery {
+		printf(cmd, "There is no recovery key yet: \"limbus keys recovery\" makes one.\n")
+	}
+	return nil
+}
+
+func (f keysFlags) status() *cobra.Command {
+	return &cobra.Command{
+		Use: "status", Short: "Say how the key is protected, and what a stolen card would reveal", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withExistingStore(cmd, *f.dir, func(client *api.Client) error {
+				status, err := client.Status(cmd.Context())
+				if err != nil {
+					return err
+				}
+				return f.print(cmd, status.Keys)
+			})
+		},
+	}
+}
+
+func (f keysFlags) rotate() *cobra.Command {
+	return &cobra.Command{
+		Use: "rotate", Short: "Seal everything under new keys", Args: cobra.NoArgs,
+		Long: `Replace the master key, each person's key and the template transform. Nobody needs to
+enrol again, the door goes on working, and it is safe to interrupt. The recovery key
+stays the same. It needs as much free space as the data folder takes.`,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return withExistingStore(cmd, *f.dir, func(client *api.Client) error {
+				var keys store.Keys
+				if err := client.Call(cmd.Context(), http.MethodPost, "/v1/keys/rotate", nil, &keys); err != nil {
+					return err
+				}
+				if !*f.asJSON {
+					printf(cmd, "keys rotated\n")
+				}
+				return f.print(cmd, keys)
+			})
+		},
+	}
+}
+
+func (f keysFlags) recovery() *cobra.Command {
+	cmd := &cobra.Command{Use: "recovery", Short: "Make the recovery key, which opens backups and the card of a dead board", Args: cobra.NoArgs}
+	replace := cmd.Flags().Bool("replace", false, "replace the recovery key; earlier backups still need the earlier one")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return withExistingStore(cmd, *f.dir, func(client *api.Client) error {
+			key, err := newRecoveryKey(cmd, client, *replace)
+			switch {
+			case err != nil:
+				return err
+			case key.Key == "":
+				return errors.New("there is a recovery key already, and it cannot be shown again; if it is lost or leaked, use --replace")
+			case *f.asJSON:
+				return printJSON(cmd, key)
+			}
+			printf(cmd, "%s\n", key.Key)
+			return nil
+		})
+	}
+	return cmd
+}
+
+// newRecoveryKey makes a key, unless there is one and it is not to be replaced. The caller must print it.
+func newRecoveryKey(cmd *cobra.Command, client *api.Client, replace bool) (key api.RecoveryKey, err error) {
+	status, err := client.Status(cmd.Context())
+	if err != nil || (status.Keys.Recovery && !replace) {
+		return key, err
+	}
+	if err = client.Call(cmd.Context(), http.MethodPost, "/v1/keys/recovery", nil, &key); err == nil {
+		warn(cmd, "the recovery key is shown only this once; keep it away from the terminal and its backups")
+	}
+	return key, err
+}
+
+func (f keysFlags) recover() *cobra.Command {
+	cmd := &cobra.Command{Use: "recover", Short: "Open a card from another board with its recovery key, and bind it to this one", Args: cobra.NoArgs}
+	readKey := recoveryKeyFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := requireStore(*f.dir); err != nil {
+			return err
+		}
+		key, err := readKey()
+		if err != nil {
+			return err
+		}
+		s, err := store.Open(*f.dir, store.Options{RecoveryKey: key})
+		if err != nil {
+			return err
+		}
+		return errors.Join(f.print(cmd, s.Keys()), s.Close())
+	}
+	return cmd
+}
+
+// keyInText finds the key in what "limbus backup" printed, with or without --json.
+var keyInText = regexp.MustCompile(`(?i)AGE-SECRET-KEY-PQ-1(\s*[0-9A-Z]){58}`)
+
+// recoveryKeyFlag adds --key-file. The key is never an argument, which other users and the shell's history would see.
+func recoveryKeyFlag(cmd *cobra.Command) func() (string, error) {
+	path := cmd.Flags().String("key-file", "", "`file` that holds the recovery key (default: ask, or read standard input)")
+	return func() (string, error) {
+		text, err := readSecretText(cmd, *path)
+		key := keyInText.Find(text)
+		if err == nil && key == nil {
+			err = errors.New("no recovery key was given; it starts with AGE-SECRET-KEY-PQ-1 and has 77 characters")
+		}
+		return string(key), err
+	}
+}
+
+func readSecretText(cmd *cobra.Command, path string) ([]byte, error) {
+	in := cmd.InOrStdin()
+	if path != "" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close() //nolint:errcheck // only read
+		in = file
+	}
+	if file, ok := in.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+		fmt.Fprint(cmd.ErrOrStderr(), "Recovery key: ")
+		defer fmt.Fprintln(cmd.ErrOrStderr())
+		return term.ReadPassword(int(file.Fd()))
+	}
+	return io.ReadAll(io.LimitReader(in, 1<<16))
+}
