@@ -26,6 +26,7 @@ type database struct {
 
 	mu       sync.RWMutex // held for writing only to replace bolt
 	bolt     *bolt.DB     // nil when closed, or when reopening failed
+	file     *os.File     // bolt's
 	writable bool         // the whole file has been checked, and no write has failed since
 	checked  bool         // every page has been checked
 	closed   bool
@@ -42,7 +43,7 @@ func createDatabase(dir folder, name string, buckets []string) (*database, error
 		return nil, err
 	}
 	d.bolt.NoSync = true
-	err := d.bolt.Update(func(tx *bolt.Tx) (err error) {
+	err := d.update(func(tx *bolt.Tx) (err error) {
 		for _, bucket := range buckets {
 			if _, err = tx.CreateBucket([]byte(bucket)); err != nil {
 				break
@@ -93,7 +94,12 @@ func (d *database) checkOnce() (err error) {
 
 func (d *database) attach(readOnly bool) error {
 	return guard(func() (err error) {
-		d.bolt, err = bolt.Open(d.dir.path(d.name), 0o600, &bolt.Options{ReadOnly: readOnly, PageSize: pageSize, Timeout: 5 * time.Second})
+		options := &bolt.Options{ReadOnly: readOnly, PageSize: pageSize, Timeout: 5 * time.Second}
+		options.OpenFile = func(path string, flags int, _ os.FileMode) (_ *os.File, err error) {
+			d.file, err = os.OpenFile(path, flags&^os.O_CREATE, 0)
+			return d.file, err
+		}
+		d.bolt, err = bolt.Open(d.dir.path(d.name), 0o600, options)
 		if err == nil {
 			d.bolt.AllocSize = 1 << 20 // the default of 16 MB would fail early on a nearly full disk
 		}
@@ -143,7 +149,25 @@ func (d *database) view(fn func(*bolt.Tx) error) error {
 	if d.bolt == nil {
 		return fmt.Errorf("%w: %s could not be reopened", ErrDamaged, d.name)
 	}
-	return guard(func() error { return d.bolt.View(fn) })
+	return d.transact(false, fn)
+}
+
+// transact is used in place of bbolt's View and Update, whose clean-up after a panic reads the damaged file again.
+func (d *database) transact(write bool, fn func(*bolt.Tx) error) error {
+	if err := checkMeta(d.file); err != nil {
+		return err
+	}
+	return guard(func() error {
+		tx, err := d.bolt.Begin(write)
+		if err != nil {
+			return err
+		}
+		defer tx.Rollback() //nolint:errcheck // does nothing after a commit
+		if err := fn(tx); err != nil || !write {
+			return err
+		}
+		return tx.Commit()
+	})
 }
 
 // prepare makes the file writable. After a failed write it starts again from what is on disk, which is how the store
@@ -177,7 +201,7 @@ func (d *database) update(fn func(*bolt.Tx) error) error {
 	}
 	d.mu.RLock()
 	defer d.mu.RUnlock()
-	err := guard(func() error { return d.bolt.Update(fn) })
+	err := d.transact(true, fn)
 	d.writable = err == nil
 	return err
 }

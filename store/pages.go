@@ -32,6 +32,22 @@ type page []byte
 func (p page) kind() uint16 { return le.Uint16(p[8:]) }
 func (p page) count() int   { return int(le.Uint16(p[10:])) }
 
+func (p page) isMeta() bool {
+	meta, sum := p[headerSize:], fnv.New64a()
+	_, _ = sum.Write(meta[:56]) // never fails
+	return p.kind() == metaPage && sum.Sum64() == le.Uint64(meta[56:]) && le.Uint32(meta[8:]) == pageSize
+}
+
+// checkMeta is the quick check before each transaction. Should bbolt meet this damage, it panics with its locks held.
+// One of the two pages may be half written at this moment.
+func checkMeta(file io.ReaderAt) error {
+	var both [pageSize + 128]byte
+	if _, err := file.ReadAt(both[:], 0); err != nil || (!page(both[:]).isMeta() && !page(both[pageSize:]).isMeta()) {
+		return damagedPage(0, "cannot be read")
+	}
+	return nil
+}
+
 type element struct {
 	key, value []byte
 	bucket     bool
@@ -99,9 +115,8 @@ func checkPages(file io.ReaderAt, size int64, wanted func(bucket string) bool) e
 			return err
 		}
 		// bbolt would fall back on the other meta page, and so silently lose a confirmed transaction.
-		meta, sum := p[headerSize:], fnv.New64a()
-		_, _ = sum.Write(meta[:56])
-		if p.kind() != metaPage || sum.Sum64() != le.Uint64(meta[56:]) || le.Uint32(meta[8:]) != pageSize {
+		meta := p[headerSize:]
+		if !p.isMeta() {
 			return damagedPage(id, "fails its checksum")
 		}
 		if newest == nil || le.Uint64(meta[48:]) > le.Uint64(newest[48:]) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"limbus/pipeline/template"
+	"limbus/store/revocable"
 )
 
 // Limits on a person's templates.
@@ -99,13 +100,15 @@ func unpack(data []byte, most int) (parts [][]byte, err error) {
 }
 
 // A codec turns templates into bytes, through the transform if it has one.
-type codec struct{ transform *transform }
+type codec struct{ transform *revocable.Transform }
+
+func newCodec(master key) codec { return codec{revocable.New(master.derive("template transform"))} }
 
 func (c codec) pack(templates []template.Template) []byte {
 	parts := make([][]byte, len(templates))
 	for i, t := range templates {
 		if c.transform != nil {
-			t = c.transform.apply(t)
+			t = c.transform.Apply(t)
 		}
 		parts[i], _ = t.MarshalBinary() // summarize has refused what would fail
 	}
@@ -121,7 +124,7 @@ func (c codec) unpack(list []template.Template, data []byte) ([]template.Templat
 			return nil, errMalformed
 		}
 		if c.transform != nil {
-			t = c.transform.undo(t)
+			t = c.transform.Undo(t)
 		}
 		list = append(list, t)
 	}

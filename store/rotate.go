@@ -81,7 +81,7 @@ func (s *Store) restageGallery(master key) (slots []slot, err error) {
 		raw, _ := parseID(id) // it came from a slot
 		slots = append(slots, emptiedSlot(slotRemoved, raw, when))
 	}
-	change, coding := s.gallery.state.Change, codec{newTransform(master)}
+	change, coding := s.gallery.state.Change, newCodec(master)
 	for batch := range slices.Chunk(slices.Collect(maps.Keys(s.roster.byID)), 256) {
 		var edits []edit
 		for _, id := range batch {

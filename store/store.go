@@ -156,7 +156,7 @@ func (s *Store) load(master key, wrapped masterFile, buckets []string) error {
 	if err != nil {
 		return err
 	}
-	s.master, s.wrapped, s.table, s.codec = master, wrapped, table, codec{newTransform(master)}
+	s.master, s.wrapped, s.table, s.codec = master, wrapped, table, newCodec(master)
 	if err := s.loadGallery(buckets); err != nil {
 		return err
 	}

@@ -1,7 +1,12 @@
-package store
+// Package revocable disguises templates under a key, in a way that leaves their scores unchanged.
+//
+// It is a second line behind the store's encryption, not a substitute: whatever preserves scores also preserves enough
+// structure to link one eye's templates across keys. docs/threat-model.md has the measurement.
+package revocable
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -9,11 +14,11 @@ import (
 	"limbus/pipeline/template"
 )
 
-// A transform makes templates revocable. It shuffles the 64 bits of every angle in one secret way and flips a secret
+// A Transform shuffles the 64 bits of every angle in one secret way and flips a secret
 // half of the code's, and does the same to the periocular values and their signs. Distances at every rotation, and
 // cosines, are unchanged between templates under one key, and are at chance between two keys.
-type transform struct {
-	key           key
+type Transform struct {
+	key           [32]byte
 	forward, back bitShuffle
 	flip          uint64
 	shuffles      sync.Map // length -> []move
@@ -38,9 +43,10 @@ type move struct {
 	sign int8
 }
 
-func newTransform(master key) *transform {
-	t := &transform{key: master.derive("template transform")}
-	for from, m := range drawMoves(t.key.derive("iris"), 64) {
+// New returns the transform that a key stands for. It is safe for concurrent use.
+func New(key [32]byte) *Transform {
+	t := &Transform{key: key}
+	for from, m := range t.draw("iris", 64) {
 		t.forward.route(from, m.to)
 		t.back.route(m.to, from)
 		if m.sign < 0 {
@@ -50,9 +56,9 @@ func newTransform(master key) *transform {
 	return t
 }
 
-// drawMoves makes a signed permutation. It uses only ChaCha8's raw output, which is specified, so it never changes.
-func drawMoves(k key, n int) []move {
-	random, moves, rank := rand.NewChaCha8(k), make([]move, n), make([]uint64, n)
+// draw makes a signed permutation. It uses only ChaCha8's raw output, which is specified, so it never changes.
+func (t *Transform) draw(purpose string, n int) []move {
+	random, moves, rank := rand.NewChaCha8(sha256.Sum256(append(t.key[:], purpose...))), make([]move, n), make([]uint64, n)
 	for i := range moves {
 		rank[i] = random.Uint64()
 		moves[i] = move{i, 1 - 2*int8(random.Uint64()&1)}
@@ -61,15 +67,16 @@ func drawMoves(k key, n int) []move {
 	return moves
 }
 
-func (t *transform) moves(n int) []move {
+func (t *Transform) moves(n int) []move {
 	moves, ok := t.shuffles.Load(n)
 	if !ok {
-		moves, _ = t.shuffles.LoadOrStore(n, drawMoves(t.key.derive("periocular"), n))
+		moves, _ = t.shuffles.LoadOrStore(n, t.draw("periocular", n))
 	}
 	return moves.([]move) //nolint:forcetypeassert // nothing else is stored
 }
 
-func (t *transform) apply(in template.Template) template.Template {
+// Apply disguises a template.
+func (t *Transform) Apply(in template.Template) template.Template {
 	out := template.Template{Version: in.Version, Periocular: slices.Clone(in.Periocular)}
 	for i := range in.Code {
 		out.Code[i], out.Mask[i] = t.forward.apply(in.Code[i])^t.flip, t.forward.apply(in.Mask[i])
@@ -80,7 +87,8 @@ func (t *transform) apply(in template.Template) template.Template {
 	return out
 }
 
-func (t *transform) undo(in template.Template) template.Template {
+// Undo reverses Apply.
+func (t *Transform) Undo(in template.Template) template.Template {
 	out := template.Template{Version: in.Version, Periocular: slices.Clone(in.Periocular)}
 	for i := range in.Code {
 		out.Code[i], out.Mask[i] = t.back.apply(in.Code[i]^t.flip), t.back.apply(in.Mask[i])

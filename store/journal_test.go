@@ -1,0 +1,175 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	"pgregory.net/rapid"
+)
+
+var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// decisions makes one event a minute, for ten people in turn.
+func decisions(from, to int) (events []Event) {
+	for n := from; n < to; n++ {
+		events = append(events, Event{
+			Type: TypeDecision, Time: epoch.Add(time.Duration(n) * time.Minute), Result: []string{Granted, Denied}[n%3/2],
+			Person: fmt.Sprint("Person ", n%10), PersonID: fmt.Sprintf("%032x", n%10), Score: 12.34, LatencyMS: 56.7,
+		})
+	}
+	return events
+}
+
+func seqs(events []Event) (numbers []uint64) {
+	for _, e := range events {
+		numbers = append(numbers, e.Seq)
+	}
+	return numbers
+}
+
+func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
+	s := open(t, t.TempDir())
+	all := must(s.AppendAll(decisions(0, walkStride+50)...))
+	rapid.Check(t, func(t *rapid.T) {
+		seq := rapid.OneOf(rapid.Just(uint64(0)), rapid.Uint64Range(0, uint64(len(all)+5)))
+		q := Query{
+			After: seq.Draw(t, "after"), Before: seq.Draw(t, "before"), Newest: rapid.Bool().Draw(t, "newest"),
+			Since:  epoch.Add(time.Duration(seq.Draw(t, "since")) * time.Minute),
+			Result: rapid.SampledFrom([]string{"", Denied}).Draw(t, "result"),
+			Person: rapid.SampledFrom([]string{"PERSON 3", "Person 1", "nobody"}).Draw(t, "person"),
+			Limit:  rapid.IntRange(1, 300).Draw(t, "limit"),
+		}
+		want := slices.DeleteFunc(slices.Clone(all), func(e Event) bool {
+			return e.Seq <= q.After || (q.Before != 0 && e.Seq >= q.Before) || e.Time.Before(q.Since) ||
+				(q.Result != "" && e.Result != q.Result) || !strings.EqualFold(e.Person, q.Person)
+		})
+		if q.Newest {
+			slices.Reverse(want)
+		}
+		if got, want := seqs(must(s.Events(q))), seqs(want[:min(len(want), q.Limit)]); !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
+func TestADecisionAlwaysHasItsFields(t *testing.T) {
+	const want = `{"seq":1,"time":"2030-01-01T00:00:00Z","type":"decision","result":"denied","person":"","reason":"","score":0,"latency_ms":0}`
+	if got := must(json.Marshal(Event{Seq: 1, Time: epoch, Type: TypeDecision, Result: Denied})); string(got) != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestBadEventsAreRefusedWithoutAlarm(t *testing.T) {
+	s := open(t, t.TempDir())
+	for _, e := range []Event{{}, {Type: "x", Score: math.NaN()}, {Type: "x", Reason: strings.Repeat("x", MaxEventSize)}} {
+		if _, err := s.Append(e); !errors.Is(err, ErrInvalid) {
+			t.Errorf("got %v", err)
+		}
+	}
+	whole(t, s)
+}
+
+func TestJournalStaysWithinItsBound(t *testing.T) {
+	const bound = 256 << 10
+	s := must(Open(t.TempDir(), Options{Machine: bare, JournalBytes: bound}))
+	defer func() { ok(t, s.Close()) }()
+	for n := range 200 {
+		must(s.AppendAll(decisions(n*50, n*50+50)...))
+	}
+	chain := must(s.VerifyJournal())
+	if size := s.journal.Load().db.size(); size > 3*bound/2 || chain.Last != 10_000 || chain.Events < 500 || chain.Gaps != 0 {
+		t.Errorf("%d bytes hold %+v", size, chain)
+	}
+	whole(t, s)
+}
+
+func TestOldEventsAreDropped(t *testing.T) {
+	s := open(t, t.TempDir())
+	events := decisions(0, 100)
+	events[3].Time, events[80].Time = epoch.AddDate(50, 0, 0), time.Unix(0, 0) // by a wrong clock
+	must(s.AppendAll(events...))
+	if dropped := must(s.DropEvents(epoch.Add(100*time.Minute), time.Hour)); dropped != 40 || must(s.VerifyJournal()).First != 41 {
+		t.Errorf("dropped %d", dropped)
+	}
+	must(s.DropEvents(epoch.AddDate(99, 0, 0), time.Hour))
+	ok(t, s.Rotate("test"))
+	if next := must(reopen(t, s).Append(Event{Type: "test"})); next.Seq != 102 {
+		t.Errorf("an emptied journal went on from %d", next.Seq)
+	}
+}
+
+func TestFollowingAndCursors(t *testing.T) {
+	s := open(t, t.TempDir())
+	appended := s.Appended()
+	go func() { must(s.Append(Event{Type: "test"})) }()
+	<-appended
+	ok(t, s.SetCursor("mqtt", must(s.LastSeq())))
+	if s = reopen(t, s); must(s.Cursor("mqtt")) != 1 || must(s.Cursor("other")) != 0 {
+		t.Error("the cursors are wrong")
+	}
+}
+
+// edited changes a closed store's file with bbolt itself, as someone without the key could.
+func edited(t *testing.T, s *Store, name string, change func(*bolt.Tx) error) {
+	t.Helper()
+	ok(t, s.Close())
+	db := must(bolt.Open(s.dir.path(name), 0o600, nil))
+	ok(t, errors.Join(db.Update(change), db.Close()))
+}
+
+func TestEditsToTheJournalShow(t *testing.T) {
+	for name, change := range map[string]func(*bolt.Tx) error{
+		"first deleted":  func(tx *bolt.Tx) error { return put(tx, eventPlace(1), nil) },
+		"middle deleted": func(tx *bolt.Tx) error { return put(tx, eventPlace(20), nil) },
+		"last deleted":   func(tx *bolt.Tx) error { return put(tx, eventPlace(1500), nil) },
+		"moved":          func(tx *bolt.Tx) error { return put(tx, eventPlace(20), slices.Clone(get(tx, eventPlace(21)))) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := open(t, t.TempDir())
+			must(s.AppendAll(decisions(0, 1500)...))
+			edited(t, s, journalFile, change)
+			s = open(t, s.Dir())
+			if chain, err := s.VerifyJournal(); !errors.Is(err, ErrDamaged) && !chain.Rebuilt {
+				t.Errorf("verified: %+v, %v", chain, err)
+			}
+			ok(t, s.Check())
+			kept := must(s.Events(Query{Types: []string{TypeDecision}}))
+			if next := must(s.Append(Event{Type: "test"})); len(kept) < 1499 || next.Seq <= 1501 || !hasAlarm(s, AlarmDamaged) {
+				t.Errorf("%d events kept, next is %d, alarms %v", len(kept), next.Seq, s.Alarms())
+			}
+		})
+	}
+}
+
+// BenchmarkJournal times the operations that people wait for, on a million events.
+func BenchmarkJournal(b *testing.B) {
+	s := must(Open(b.TempDir(), Options{Machine: bare}))
+	for n := 0; n < 1_000_000; n += MaxPage {
+		must(s.AppendAll(decisions(n, n+MaxPage)...))
+	}
+	b.Logf("%d events in %d MB", must(s.VerifyJournal()).Events, s.journal.Load().db.size()>>20)
+	for _, operation := range []struct {
+		name string
+		run  func()
+	}{
+		{"open", func() { ok(b, s.Close()); s = must(Open(s.Dir(), Options{Machine: bare})) }},
+		{"append", func() { must(s.Append(decisions(0, 1)[0])) }},
+		{"page", func() { must(s.Events(Query{Newest: true, Before: 500_000, Limit: 100})) }},
+		{"search", func() { must(s.Events(Query{Text: "absent"})) }},
+		{"verify", func() { must(s.VerifyJournal()) }},
+	} {
+		b.Run(operation.name, func(b *testing.B) {
+			for b.Loop() {
+				operation.run()
+			}
+		})
+	}
+	ok(b, s.Close())
+}

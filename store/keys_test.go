@@ -1,0 +1,190 @@
+package store
+
+import (
+	"bytes"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// contents reads every file under dir.
+func contents(t testing.TB, dir string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	ok(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			files[name] = string(must(os.ReadFile(filepath.Join(dir, name))))
+		}
+		return err
+	}))
+	return files
+}
+
+func writeFiles(t testing.TB, dir string, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		ok(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		ok(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+	}
+}
+
+func pick(files map[string]string, names ...string) map[string]string {
+	picked := map[string]string{}
+	for _, name := range names {
+		picked[name] = files[name]
+	}
+	return picked
+}
+
+// closedStore returns the folder of a store that holds the named people.
+func closedStore(t *testing.T, names ...string) string {
+	t.Helper()
+	s := open(t, t.TempDir())
+	enrol(t, s, names...)
+	ok(t, s.Close())
+	return s.Dir()
+}
+
+func TestMissingOrWrongKeyChangesNothing(t *testing.T) {
+	foreign := contents(t, closedStore(t, "Bo"))
+	newer := masterFile{Format: Format + 1}.encode()
+	for name, c := range map[string]struct {
+		remove  []string
+		replace map[string]string
+		want    error
+	}{
+		"no keys":         {remove: []string{keysFolder}, want: ErrKey},
+		"no master key":   {remove: masterFiles[:], want: ErrKey},
+		"no key table":    {remove: tableFiles[:], want: ErrKey},
+		"another master":  {replace: pick(foreign, masterFiles[:]...), want: ErrKey},
+		"another's keys":  {replace: pick(foreign, append(masterFiles[:], tableFiles[:]...)...), want: ErrKey},
+		"only keys":       {remove: []string{galleryFile, snapshotFile, journalFile}, want: ErrDamaged},
+		"a later version": {replace: map[string]string{masterFiles[0]: string(newer)}, want: ErrFormat},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := closedStore(t, "Ada")
+			for _, name := range c.remove {
+				ok(t, os.RemoveAll(filepath.Join(dir, name)))
+			}
+			writeFiles(t, dir, c.replace)
+			before := contents(t, dir)
+			if _, err := Open(dir, Options{Machine: bare}); !errors.Is(err, c.want) {
+				t.Errorf("got %v, want %v", err, c.want)
+			}
+			if !maps.Equal(before, contents(t, dir)) {
+				t.Error("the folder was changed")
+			}
+		})
+	}
+}
+
+const (
+	serialPath = "sys/firmware/devicetree/base/serial-number"
+	otpPath    = "sys/bus/nvmem/devices/nvmem_priv0/nvmem"
+)
+
+func board(t *testing.T, files map[string]string) Machine {
+	t.Helper()
+	root := t.TempDir()
+	writeFiles(t, root, files)
+	return MachineAt(root)
+}
+
+func TestTheStrongestSecretIsUsed(t *testing.T) {
+	blank, secret := strings.Repeat("\x00", 32), strings.Repeat("k", 32)
+	for want, files := range map[Binding]map[string]string{
+		BindNone:   {serialPath: "0000000000000000\x00", otpPath: blank},
+		BindSerial: {serialPath: "10000000abcdef01\x00", otpPath: blank, "credentials/limbus-otp": "none"},
+		BindOTP:    {serialPath: "10000000abcdef01\x00", otpPath: secret},
+		BindTPM:    {otpPath: secret, "credentials/limbus-tpm": secret},
+	} {
+		root := t.TempDir()
+		writeFiles(t, root, files)
+		t.Setenv("CREDENTIALS_DIRECTORY", filepath.Join(root, "credentials"))
+		if got, _ := MachineAt(root).strongest(); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestACardOpensOnAnotherBoardOnlyWithTheRecoveryKey(t *testing.T) {
+	dir := t.TempDir()
+	dead, spare := board(t, map[string]string{otpPath: strings.Repeat("a", 32)}), board(t, map[string]string{otpPath: strings.Repeat("b", 32)})
+	s := must(Open(dir, Options{Machine: dead}))
+	enrol(t, s, "Ada")
+	replaced, recovery := must(s.NewRecoveryKey("test")), must(s.NewRecoveryKey("test"))
+	ok(t, errors.Join(s.Rotate("test"), s.Close()))
+
+	for _, options := range []Options{{Machine: spare}, {Machine: bare}, {Machine: spare, RecoveryKey: replaced}, {Machine: spare, RecoveryKey: recovery[:70]}} {
+		if _, err := Open(dir, options); err == nil || !strings.Contains(err.Error(), "recover") {
+			t.Fatalf("got %v", err)
+		}
+	}
+	typed := strings.ToLower(recovery[:40] + "\n  " + recovery[40:])
+	ok(t, must(Open(dir, Options{Machine: spare, RecoveryKey: typed})).Close())
+	if _, err := Open(dir, Options{Machine: dead}); !errors.Is(err, ErrKey) {
+		t.Errorf("the old board still opens it: %v", err)
+	}
+	s = must(Open(dir, Options{Machine: spare}))
+	holds(t, s, "Ada")
+	whole(t, s)
+	ok(t, s.Close())
+}
+
+func TestRotationKeepsEverythingAndRetiresTheOldKeys(t *testing.T) {
+	s := open(t, t.TempDir())
+	bo := enrol(t, s, "Ada", "Bo")[1]
+	ok(t, errors.Join(s.Remove("test", bo.ID), s.SetSetting("name", "value"), s.SetCursor("mqtt", 2)))
+	old, hash := contents(t, s.Dir()), must(s.VerifyJournal()).Hash
+
+	var door sync.WaitGroup
+	door.Go(func() {
+		for _, e := range decisions(0, 50) {
+			must(s.Append(e))
+			must(s.Events(Query{Newest: true, Limit: 5}))
+		}
+	})
+	ok(t, s.Rotate("test"))
+	door.Wait()
+
+	s = reopen(t, s)
+	holds(t, s, "Ada")
+	whole(t, s)
+	if !s.Removed(bo.ID) || must(s.Cursor("mqtt")) != 2 || !must(s.Setting("name", new(string))) || must(s.VerifyJournal()).Events != 54 {
+		t.Errorf("something was lost: %+v", must(s.VerifyJournal()))
+	}
+	ok(t, s.journal.Load().walk(2, 4, false, func(_ uint64, e entry) (bool, error) {
+		if got := hex.EncodeToString(e.hash()); got != hash {
+			t.Errorf("a hash noted before the rotation is now %s", got)
+		}
+		return true, nil
+	}))
+	ok(t, s.Close())
+	writeFiles(t, s.Dir(), pick(old, append(masterFiles[:], tableFiles[:]...)...))
+	if _, err := Open(s.Dir(), Options{Machine: bare}); !errors.Is(err, ErrKey) {
+		t.Errorf("the old keys open the new files: %v", err)
+	}
+}
+
+func TestABackupFromAnyoneElseIsRefused(t *testing.T) {
+	s := open(t, t.TempDir())
+	if err := s.Backup("test", new(bytes.Buffer)); !errors.Is(err, ErrNoRecoveryKey) {
+		t.Errorf("with no recovery key: %v", err)
+	}
+	recovery := must(s.NewRecoveryKey("test"))
+	var forged bytes.Buffer // made with only what the card shows
+	w := must(s.wrapped.encryptForRecovery(&forged))
+	must(w.Write([]byte(`{"format":1}` + "\n" + `{"removal":{}}` + "\n")))
+	ok(t, w.Close())
+	for _, err := range ReadBackup(&forged, recovery) {
+		if err == nil || !strings.Contains(err.Error(), "not made by the terminal") {
+			t.Errorf("got %v", err)
+		}
+	}
+}
