@@ -44,19 +44,24 @@ func NewSource(r *pipeline.Recognizer) (*Source, error) {
 	return &s, nil
 }
 
+// Eye makes one decoy. It has no periocular descriptor.
+func (s *Source) Eye(random *rand.Rand) template.Template {
+	t := template.Template{Version: s.donors[0].Version}
+	for from := 0; from < template.Columns; from += arc {
+		donor := s.donors[random.IntN(donors)].Turned(random.IntN(template.Columns))
+		invert := -random.Uint64N(2)
+		for column := from; column < from+arc; column++ {
+			t.Code[column], t.Mask[column] = donor.Code[column]^invert, donor.Mask[column]
+		}
+	}
+	return t
+}
+
 // Fill adds decoys until the gallery holds so many eyes.
 func (s *Source) Fill(g *match.Gallery, eyes int) error {
 	random := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // Seeded, so that reports repeat.
-	t := template.Template{Version: s.donors[0].Version}
 	for i := g.Len(); i < eyes; i++ {
-		for from := 0; from < template.Columns; from += arc {
-			donor := s.donors[random.IntN(donors)].Turned(random.IntN(template.Columns))
-			invert := -random.Uint64N(2)
-			for column := from; column < from+arc; column++ {
-				t.Code[column], t.Mask[column] = donor.Code[column]^invert, donor.Mask[column]
-			}
-		}
-		if err := g.Put(prefix+strconv.Itoa(i), t); err != nil {
+		if err := g.Put(prefix+strconv.Itoa(i), s.Eye(random)); err != nil {
 			return err
 		}
 	}
