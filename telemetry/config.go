@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -20,9 +21,17 @@ type Config struct {
 	CAFile   string `toml:"ca_file"` // empty for the system's authorities
 	CertFile string `toml:"cert_file"`
 	KeyFile  string `toml:"key_file"`
+	// CA, Cert and Key are PEM text, as a join file has them. A file, if named, is used instead.
+	CA   string `toml:"ca"`
+	Cert string `toml:"cert"`
+	Key  string `json:"-" toml:"key"`
 	// AllowPlaintext permits tcp:// to another machine, which shows the
 	// network who came in and when.
 	AllowPlaintext bool `toml:"allow_plaintext"`
+	// HomeAssistant announces the terminal on Home Assistant's discovery topic.
+	HomeAssistant bool `toml:"home_assistant"`
+	// HomeAssistantUnlock lets an unsigned message, and so whoever controls the broker, open the door.
+	HomeAssistantUnlock bool `toml:"home_assistant_unlock"`
 }
 
 // DefaultConfig has no broker.
@@ -35,6 +44,12 @@ func (c Config) Validate() error {
 	}
 	_, _, err := c.endpoint()
 	return err
+}
+
+// Encrypted reports whether valid settings lead to a broker by TLS.
+func (c Config) Encrypted() bool {
+	_, secure, _ := c.endpoint()
+	return secure != nil
 }
 
 // endpoint returns the broker's host:port, and its TLS settings or nil for plain TCP.
@@ -71,7 +86,7 @@ func (c Config) endpoint() (string, *tls.Config, error) {
 
 func (c Config) checkPlaintext(host string) error {
 	switch {
-	case c.CAFile+c.CertFile+c.KeyFile != "":
+	case c.CAFile+c.CertFile+c.KeyFile+c.CA+c.Cert+c.Key != "":
 		return errors.New(`broker: certificates are set, so the address must start with "tls://"`)
 	case c.AllowPlaintext || strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback():
 		return nil
@@ -80,23 +95,43 @@ func (c Config) checkPlaintext(host string) error {
 }
 
 func (c Config) tlsConfig(host string) (*tls.Config, error) {
+	ca, badCA := readPEM("ca", c.CAFile, c.CA)
+	cert, badCert := readPEM("cert", c.CertFile, c.Cert)
+	key, badKey := readPEM("key", c.KeyFile, c.Key)
+	if err := cmp.Or(badCA, badCert, badKey); err != nil {
+		return nil, err
+	}
 	secure := &tls.Config{ServerName: host, MinVersion: tls.VersionTLS12}
-	if c.CAFile != "" {
-		pem, err := os.ReadFile(c.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("ca_file: %w", err)
-		}
+	if c.CAFile+c.CA != "" {
 		secure.RootCAs = x509.NewCertPool()
-		if !secure.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("ca_file: %s holds no PEM certificate", c.CAFile)
+		if !secure.RootCAs.AppendCertsFromPEM(ca) {
+			return nil, fmt.Errorf("%s: %s holds no PEM certificate", pemKey("ca", c.CAFile), cmp.Or(c.CAFile, "it"))
 		}
 	}
-	if c.CertFile != "" || c.KeyFile != "" {
-		cert, err := tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
+	if c.CertFile+c.KeyFile+c.Cert+c.Key != "" {
+		pair, err := tls.X509KeyPair(cert, key)
 		if err != nil {
-			return nil, fmt.Errorf("cert_file: with key_file, must name a certificate and its key: %w", err)
+			return nil, fmt.Errorf("%s: needs a certificate and its key: %w", pemKey("cert", c.CertFile+c.KeyFile), err)
 		}
-		secure.Certificates = []tls.Certificate{cert}
+		secure.Certificates = []tls.Certificate{pair}
 	}
 	return secure, nil
+}
+
+func readPEM(key, file, text string) ([]byte, error) {
+	if file == "" {
+		return []byte(text), nil
+	}
+	pem, err := os.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", pemKey(key, file), err)
+	}
+	return pem, nil
+}
+
+func pemKey(key, file string) string {
+	if file != "" {
+		return key + "_file"
+	}
+	return key
 }

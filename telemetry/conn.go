@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
@@ -15,41 +17,53 @@ import (
 const (
 	keepAlive = 20 * time.Second
 	// patience is how long a broker may take to answer before it counts as gone.
-	patience      = 30 * time.Second
-	maxPacketSize = 1 << 20
+	patience = 30 * time.Second
 )
 
-// A message is published with QoS 1.
-type message struct {
-	topic    string
-	payload  []byte
-	retained bool
+// A Message is published with QoS 1. One that is retained and empty clears its topic.
+type Message struct {
+	Topic    string
+	Payload  []byte
+	Retained bool
 }
 
-// A conn is one connection to the broker. It never reconnects, because paho's
+// A Conn is one connection to the broker. It never reconnects, because paho's
 // acknowledgements cannot be believed across a reconnection.
-type conn struct {
+type Conn struct {
 	client mqtt.Client
 	ctx    context.Context // ends with the connection, and its cause says why
 	end    context.CancelCauseFunc
+
+	fetching sync.Mutex
+	fetch    atomic.Pointer[fetch]
+}
+
+// Dial connects as a client of its own, whose ID starts with the given name. The connection is cut as soon as ctx ends.
+func Dial(ctx context.Context, cfg Config, name string) (*Conn, error) {
+	c, err := dial(ctx, cfg, name+"-"+rand.Text()[:10], nil)
+	if err != nil {
+		return nil, fmt.Errorf("broker %s: %w", cfg.Broker, err)
+	}
+	return c, nil
 }
 
 // dial connects. The connection is cut as soon as ctx ends; will may be nil.
-func dial(ctx context.Context, cfg Config, clientID string, will *message) (*conn, error) {
+func dial(ctx context.Context, cfg Config, clientID string, will *Message) (*Conn, error) {
 	addr, secure, err := cfg.endpoint()
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{}
+	c := &Conn{}
 	c.ctx, c.end = context.WithCancelCause(ctx)
 	options := mqtt.NewClientOptions().AddBroker("tcp://" + addr).
 		SetClientID(clientID).SetUsername(cfg.Username).SetPassword(cfg.Password).
 		SetProtocolVersion(4).SetCleanSession(true).SetAutoReconnect(false).
-		SetKeepAlive(keepAlive).SetConnectTimeout(patience).SetMaxIncomingPacketSize(maxPacketSize).
+		SetKeepAlive(keepAlive).SetConnectTimeout(patience).SetMaxIncomingPacketSize(maxPacket).
+		SetDefaultPublishHandler(c.unrouted).
 		SetConnectionLostHandler(func(_ mqtt.Client, err error) { c.end(fmt.Errorf("connection lost: %w", err)) }).
 		SetCustomOpenConnectionFn(func(*url.URL, mqtt.ClientOptions) (net.Conn, error) { return c.open(addr, secure) })
 	if will != nil {
-		options.SetBinaryWill(will.topic, will.payload, 1, will.retained)
+		options.SetBinaryWill(will.Topic, will.Payload, 1, will.Retained)
 	}
 	c.client = mqtt.NewClient(options)
 	if err := c.await(c.client.Connect()); err != nil {
@@ -59,7 +73,7 @@ func dial(ctx context.Context, cfg Config, clientID string, will *message) (*con
 	return c, nil
 }
 
-func (c *conn) open(addr string, secure *tls.Config) (net.Conn, error) {
+func (c *Conn) open(addr string, secure *tls.Config) (net.Conn, error) {
 	socket, err := (&net.Dialer{Timeout: patience}).DialContext(c.ctx, "tcp", addr)
 	if err != nil {
 		return nil, err
@@ -67,17 +81,17 @@ func (c *conn) open(addr string, secure *tls.Config) (net.Conn, error) {
 	// Closing the socket is the only way to interrupt a write that paho has begun.
 	context.AfterFunc(c.ctx, func() { _ = socket.Close() })
 	if secure != nil {
-		return tls.Client(socket, secure), nil
+		socket = tls.Client(socket, secure)
 	}
-	return socket, nil
+	return sievedConn{socket, newSieve(socket, maxPacket)}, nil
 }
 
-// publish sends messages in order, and returns how many of them, from the
+// Publish sends messages in order, and returns how many of them, from the
 // first, the broker has acknowledged.
-func (c *conn) publish(messages ...message) (int, error) {
+func (c *Conn) Publish(messages ...Message) (int, error) {
 	tokens := make([]mqtt.Token, len(messages))
 	for i, m := range messages {
-		tokens[i] = c.client.Publish(m.topic, 1, m.retained, m.payload)
+		tokens[i] = c.client.Publish(m.Topic, 1, m.Retained, m.Payload)
 	}
 	for i, token := range tokens {
 		if err := c.await(token); err != nil {
@@ -87,7 +101,7 @@ func (c *conn) publish(messages ...message) (int, error) {
 	return len(messages), nil
 }
 
-func (c *conn) await(token mqtt.Token) error {
+func (c *Conn) await(token mqtt.Token) error {
 	select {
 	case <-token.Done():
 		return token.Error()
@@ -98,8 +112,11 @@ func (c *conn) await(token mqtt.Token) error {
 	}
 }
 
-// leave says goodbye, so that the broker discards the will.
-func (c *conn) leave() {
+// Context ends with the connection, and its cause says why.
+func (c *Conn) Context() context.Context { return c.ctx }
+
+// Close says goodbye, so that the broker discards the will.
+func (c *Conn) Close() {
 	c.client.Disconnect(250)
 	c.end(nil)
 }
@@ -107,10 +124,10 @@ func (c *conn) leave() {
 // Check reports whether the broker accepts these settings. It publishes
 // nothing, and does not disturb a terminal that is connected.
 func Check(ctx context.Context, cfg Config) error {
-	c, err := dial(ctx, cfg, "limbus-check-"+rand.Text()[:10], nil)
+	c, err := Dial(ctx, cfg, "limbus-check")
 	if err != nil {
 		return err
 	}
-	c.leave()
+	c.Close()
 	return nil
 }

@@ -1,4 +1,5 @@
-// Package telemetry reports a terminal's events and availability over MQTT.
+// Package telemetry is a terminal's connection to an MQTT broker. It reports the
+// terminal's events, health and availability, and lends the connection to the fleet.
 //
 // It only reads the journal, from a goroutine of its own, so no broker can
 // delay a decision: while the broker is away, events wait on disk.
@@ -10,10 +11,12 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"limbus/internal/clock"
 	"limbus/internal/health"
+	"limbus/internal/watch"
 )
 
 // AlarmBroker is raised while the broker cannot be reached.
@@ -28,22 +31,32 @@ const (
 	grace = 5 * time.Second
 )
 
-// Options are what a Reporter needs. Alarms and Log may be nil.
+// Options are what a Reporter needs. Those after Journal may be nil.
 type Options struct {
 	Config   Config
 	Site, ID string
 	Journal  Journal
 	Alarms   *health.Alarms
 	Log      *slog.Logger
+	// State also returns a channel that is closed when the state may have changed.
+	State func() (State, <-chan struct{})
+	// Unlock is Home Assistant's button. It is called only if the configuration allows.
+	Unlock func()
+	// Guest is run on each connection, until its context ends. It may still publish then, briefly.
+	// An error ends the connection.
+	Guest func(context.Context, *Conn) error
 }
 
 // Reporter publishes the journal in order, each event at least once.
 type Reporter struct {
-	config  Config
+	config  watch.Value[Config]
 	address Address
 	feed    *feed
 	alarms  *health.Alarms
 	log     *slog.Logger
+	state   func() (State, <-chan struct{})
+	unlock  func()
+	guest   func(context.Context, *Conn) error
 }
 
 // New checks the options. It does not touch the network.
@@ -52,21 +65,55 @@ func New(o Options) (*Reporter, error) {
 	if err := cmp.Or(o.Config.Validate(), address.Validate()); err != nil {
 		return nil, err
 	}
-	feed, err := openFeed(o.Journal, address.Topic("event"))
+	feed, err := openFeed(o.Journal, address)
 	if err != nil {
 		return nil, err
 	}
-	return &Reporter{
-		config: o.Config, address: address, feed: feed,
+	r := &Reporter{
+		address: address, feed: feed, state: o.State, unlock: o.Unlock, guest: o.Guest,
 		alarms: cmp.Or(o.Alarms, new(health.Alarms)),
 		log:    cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
-	}, nil
+	}
+	if r.state == nil {
+		r.state = func() (State, <-chan struct{}) { return State{Door: "locked", Contact: "closed"}, nil }
+	}
+	r.config.Set(o.Config)
+	return r, nil
 }
+
+// SetConfig makes a running reporter sign off and connect again, if the settings differ.
+func (r *Reporter) SetConfig(cfg Config) {
+	if cfg != r.config.Load() {
+		r.config.Set(cfg)
+	}
+}
+
+// Resend publishes the journal from an event on, on the resent topic. It returns the first such event that is
+// still kept, or 0 for none.
+func (r *Reporter) Resend(from uint64) (first uint64, err error) { return r.feed.request(from) }
 
 // Run reports until ctx ends, reconnecting as often as it must. It then spends
 // up to five seconds sending what is left. With no broker it only waits.
 func (r *Reporter) Run(ctx context.Context) {
-	if r.config.Broker == "" {
+	for {
+		cfg, changed := r.config.Get()
+		current, stop := context.WithCancel(ctx)
+		go func() {
+			select {
+			case <-changed:
+			case <-current.Done():
+			}
+			stop()
+		}()
+		if r.runWith(current, cfg); ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+func (r *Reporter) runWith(ctx context.Context, cfg Config) {
+	if cfg.Broker == "" {
+		r.alarms.Set(AlarmBroker, nil)
 		<-ctx.Done()
 		return
 	}
@@ -75,63 +122,99 @@ func (r *Reporter) Run(ctx context.Context) {
 	context.AfterFunc(ctx, func() { time.AfterFunc(grace, cut) })
 	for retry := firstRetry; ; retry = min(2*retry, lastRetry) {
 		began := time.Now()
-		err := r.session(lingering, ctx.Done())
+		err := r.session(lingering, ctx, cfg)
 		r.save()
 		if ctx.Err() != nil {
 			return
 		}
-		r.alarms.Set(AlarmBroker, fmt.Errorf("broker %s: %w", r.config.Broker, err))
+		r.alarms.Set(AlarmBroker, fmt.Errorf("broker %s: %w", cfg.Broker, err))
 		if time.Since(began) > 2*lastRetry {
 			retry = firstRetry
 		}
 		// The spread keeps a fleet from returning all at once. A stop cuts the wait short, for one last try.
-		_ = clock.Sleep(ctx, retry/2+rand.N(retry/2)) //nolint:gosec // not a secret
+		_ = clock.Sleep(ctx, retry/2+rand.N(retry/2))
 	}
 }
 
-// session is the life of one connection. It returns nil only after stop is closed.
-func (r *Reporter) session(ctx context.Context, stop <-chan struct{}) error {
+// session is the life of one connection, which ctx cuts. It returns nil only after wanted has ended.
+func (r *Reporter) session(ctx, wanted context.Context, cfg Config) error {
 	will := r.availability(Offline)
-	c, err := dial(ctx, r.config, r.address.String(), &will)
+	c, err := dial(ctx, cfg, r.address.String(), &will)
 	if err != nil {
 		return err
 	}
+	dismiss := r.host(wanted, c)
+	defer dismiss()
 	defer c.end(nil)
-	if _, err := c.publish(r.availability(Online)); err != nil {
+	if err := r.serveHomeAssistant(c, cfg); err != nil {
 		return err
 	}
-	r.log.Info("connected to the broker", "broker", r.config.Broker, "topics", r.address.Topic("#"))
+	if _, err := c.Publish(r.availability(Online)); err != nil {
+		return err
+	}
+	r.log.Info("connected to the broker", "broker", cfg.Broker, "topics", r.address.Topic("#"))
 	r.alarms.Set(AlarmBroker, nil)
-	if err := r.follow(c, stop); err != nil {
+	if err := r.follow(c, wanted.Done()); err != nil {
 		return err
 	}
-	if _, err := c.publish(will); err != nil {
+	dismiss()
+	if _, err := c.Publish(will); err != nil {
 		return err
 	}
-	c.leave()
+	c.Close()
 	return nil
 }
 
-// follow sends events as they come, until stop is closed and none is left.
-func (r *Reporter) follow(c *conn, stop <-chan struct{}) error {
+// host runs the guest, and returns a function that stops it and waits.
+func (r *Reporter) host(wanted context.Context, c *Conn) (dismiss func()) {
+	ctx, stop := context.WithCancel(wanted)
+	context.AfterFunc(c.ctx, stop)
+	var running sync.WaitGroup
+	if r.guest != nil {
+		running.Go(func() {
+			if err := r.guest(ctx, c); err != nil && ctx.Err() == nil {
+				c.end(err)
+			}
+		})
+	}
+	return func() { stop(); running.Wait() }
+}
+
+// follow sends events and health as they change, until stop is closed and no event is left.
+func (r *Reporter) follow(c *Conn, stop <-chan struct{}) error {
 	saves := time.NewTicker(saveEvery)
 	defer saves.Stop()
 	ready := make(chan struct{})
 	close(ready)
-	for stopping := false; ; {
+	pulse := pulse{Reporter: r, conn: c}
+	for stopping, ticked := false, false; ; {
 		wake := r.feed.journal.Appended()
 		more, err := r.feed.sendBatch(c)
-		if err != nil || (stopping && !more) {
+		if err != nil {
 			return err
 		}
-		if more {
+		finished := stopping && !more
+		state, alarms, err := pulse.beat(ticked || finished)
+		if err != nil || finished {
+			return err
+		}
+		again, err := r.feed.resendBatch(c)
+		if err != nil {
+			return err
+		}
+		if ticked = false; more || again {
 			wake = ready
 		}
 		select {
 		case <-wake:
+		case <-state:
+		case <-alarms:
+		case from := <-r.feed.requests:
+			r.feed.again = min(cmp.Or(r.feed.again, from), from)
 		case <-stop:
 			stopping = true
 		case <-saves.C:
+			ticked = true
 			r.save()
 		case <-c.ctx.Done():
 			return context.Cause(c.ctx)
@@ -146,6 +229,6 @@ func (r *Reporter) save() {
 	}
 }
 
-func (r *Reporter) availability(state string) message {
-	return message{r.address.Topic("availability"), []byte(state), true}
+func (r *Reporter) availability(state string) Message {
+	return Message{r.address.Topic("availability"), []byte(state), true}
 }
