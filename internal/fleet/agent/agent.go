@@ -1,0 +1,182 @@
+// Package agent is a terminal's side of the fleet: it checks what comes from the broker, and applies what the operator
+// has signed. Nothing here runs on the goroutine that decides, except Veto, which reads memory.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
+
+	"limbus/internal/fleet"
+	"limbus/internal/health"
+	"limbus/internal/watch"
+	"limbus/store"
+	"limbus/telemetry"
+)
+
+// actor is who the journal names for what the operator's key has signed.
+const actor = "fleet"
+
+// Terminal is what the agent acts on.
+type Terminal interface {
+	// Config returns the sections in force, and a channel that is closed when they may have changed.
+	Config() (fleet.Config, telemetry.Config, <-chan struct{})
+	// Settings returns the text last given to Configure, even before a restart.
+	Settings() string
+	// Preview checks settings, and returns the broker that they lead to.
+	Preview(settings string) (telemetry.Config, error)
+	Configure(actor, settings string) error
+
+	// Operate unlocks, locks down, holds open or releases.
+	Operate(actor string, order fleet.Order) error
+	// Enrol returns once the person at the camera has been enrolled, or has not.
+	Enrol(ctx context.Context, actor string, enrolment json.RawMessage) error
+	Resend(from uint64) (first uint64, err error)
+	Diagnose() any
+
+	ClockTrusted() bool
+	// Record journals an event without waiting.
+	Record(store.Event)
+}
+
+// People changes whom the terminal knows, as store.Store's methods do.
+type People interface {
+	Mirror(actor string, records ...*store.Record) (refused []error, err error)
+	Forget(actor string, ids ...string) error
+	RemoveIDs(actor string, ids ...string) error
+}
+
+// Options are what an Agent needs. Log may be nil.
+type Options struct {
+	Address  telemetry.Address
+	Terminal Terminal
+	Store    *store.Store
+	People   People
+	Alarms   *health.Alarms
+	Log      *slog.Logger
+}
+
+// An Agent is one terminal of a fleet.
+type Agent struct {
+	Options
+	topics fleet.Topics
+	signer fleet.Signer
+	opener fleet.Opener
+
+	saving sync.Mutex
+	memory watch.Value[memory]
+	inbox  watch.Value[inbox]
+	report watch.Value[fleet.Reported]
+
+	gate     gate
+	nonces   nonces
+	refusing *rate.Limiter // of replies to commands that are refused
+	asked    chan struct{} // for a nonce
+	relisten chan struct{}
+	commands chan accepted
+	replies  chan fleet.Reply
+
+	pages map[string]heldPage // only the people loop touches them
+}
+
+// New makes the agent of a terminal that has a join file.
+func New(o Options) (*Agent, error) {
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	a := &Agent{
+		Options: o, topics: fleet.Topics(o.Address.Site), pages: map[string]heldPage{},
+		asked: make(chan struct{}, 1), relisten: make(chan struct{}, 1),
+		commands: make(chan accepted, 8), replies: make(chan fleet.Reply, 32),
+		refusing: rate.NewLimiter(refusalsPerSecond, refusalsPerSecond),
+	}
+	a.gate.open(o.Terminal.Record, o.Log)
+	a.nonces.renew()
+	config, _, _ := o.Terminal.Config()
+	var badSigner, badOpener error
+	a.signer, badSigner = config.Join.SigningKey.Signer()
+	a.opener, badOpener = fleet.NewOpener(config.Join.SealingKey)
+	if err := cmp.Or(badSigner, badOpener); err != nil {
+		return nil, fmt.Errorf("a key in the join file %w", err)
+	}
+	if err := a.recall(config.Join); err != nil {
+		return nil, err
+	}
+	a.report.Set(fleet.Reported{Settings: fleet.DigestOf([]byte(o.Terminal.Settings()))})
+	return a, nil
+}
+
+// Run carries out commands and watches the age of the list, with or without a broker, until ctx ends.
+func (a *Agent) Run(ctx context.Context) error {
+	var running sync.WaitGroup
+	running.Go(func() { a.obey(ctx) })
+	running.Go(func() { a.gate.recordLate(ctx) })
+	a.watchAge(ctx)
+	running.Wait()
+	return nil
+}
+
+// Serve is the agent's use of one connection, as a guest of the telemetry.Reporter.
+func (a *Agent) Serve(ctx context.Context, c *telemetry.Conn) error {
+	tasks, running := errgroup.WithContext(ctx)
+	for _, task := range []func(context.Context, *telemetry.Conn) error{a.listen, a.followSettings, a.followPeople, a.answer, a.tell} {
+		tasks.Go(func() error { return task(running, c) })
+	}
+	err := tasks.Wait()
+	if ctx.Err() != nil {
+		// Settings that lead to another broker are confirmed on the one that brought them.
+		_, err = c.Publish(a.signer.Sign(a.topic(fleet.TopicReported), a.reported()))
+	}
+	return err
+}
+
+func (a *Agent) topic(name string) string { return a.Address.Topic(name) }
+
+func (a *Agent) reported() fleet.Reported {
+	r, m := a.report.Load(), a.memory.Load()
+	r.Keys, r.People.List = m.Keys.Version, m.InForce
+	return r
+}
+
+// tell publishes the reported state whenever it changes.
+func (a *Agent) tell(ctx context.Context, c *telemetry.Conn) error {
+	for last := (*fleet.Reported)(nil); ; {
+		_, changed := a.report.Get()
+		_, remembered := a.memory.Get()
+		if now := a.reported(); last == nil || now != *last {
+			if _, err := c.Publish(a.signer.Sign(a.topic(fleet.TopicReported), now)); err != nil {
+				return err
+			}
+			last = &now
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-changed:
+		case <-remembered:
+		}
+	}
+}
+
+// offer sends if the channel has room.
+func offer[T any](to chan<- T, value T) bool {
+	select {
+	case to <- value:
+		return true
+	default:
+		return false
+	}
+}
+
+// after is time.After, but never fires for a wait of 0.
+func after(wait time.Duration) <-chan time.Time {
+	if wait == 0 {
+		return nil
+	}
+	return time.After(wait)
+}

@@ -1,0 +1,51 @@
+package agent
+
+import (
+	"fmt"
+	"time"
+
+	"limbus/internal/fleet"
+	"limbus/store"
+)
+
+const memorySetting = store.LocalPrefix + "fleet"
+
+// memory is what outlasts a restart: whom to believe, and how far nothing may be rolled back. The documents themselves
+// come again from the broker.
+type memory struct {
+	Joined  fleet.PublicKey            `json:"joined"` // this terminal's key; another join file starts afresh
+	Keys    fleet.Keys                 `json:"keys"`
+	Desired uint64                     `json:"desired"`
+	List    uint64                     `json:"list"`     // the newest seen
+	InForce uint64                     `json:"in_force"` // the newest whose removals and changes have all been made
+	Offers  map[fleet.PublicKey]uint64 `json:"offers"`
+	Age     age                        `json:"age"`
+}
+
+func (a *Agent) recall(join fleet.Join) error {
+	var m memory
+	if _, err := a.Store.Setting(memorySetting, &m); err != nil {
+		return fmt.Errorf("read the fleet's state: %w", err)
+	}
+	if m.Joined != a.signer.Public() {
+		issued := time.Unix(join.Issued, 0)
+		m = memory{Joined: a.signer.Public(), Keys: fleet.Keys{Version: join.Keys, Root: join.Root}, Age: age{AsOf: issued, Floor: issued}}
+	}
+	m.Age.since = time.Now()
+	a.memory.Set(m)
+	return nil
+}
+
+// save makes the memory durable. Storing what is already there writes nothing.
+func (a *Agent) save(events ...store.Event) error {
+	a.saving.Lock()
+	defer a.saving.Unlock()
+	return a.Store.SetSetting(memorySetting, a.memory.Load(), events...)
+}
+
+// trySave is for what must take effect on a full disk too. The store raises its own alarm, and the next save catches up.
+func (a *Agent) trySave(events ...store.Event) {
+	if err := a.save(events...); err != nil {
+		a.Log.Warn("cannot save the fleet's state", "error", err)
+	}
+}

@@ -1,0 +1,129 @@
+package agent
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"limbus/internal/fleet"
+	"limbus/store"
+	"limbus/telemetry"
+)
+
+// An offering publishes, on one connection, the people enrolled here whom the operator has not listed yet.
+type offering struct {
+	*Agent
+	conn *telemetry.Conn
+
+	audiences map[fleet.Audience]fleet.Recipient // that the records on the broker are sealed to
+	sent      map[string]fleet.Entry             // those records
+	entries   []fleet.Entry                      // of the offer on the broker; nil before the first
+}
+
+// watchEnrolments returns a channel that is closed when someone is next enrolled, changed or removed.
+func (a *Agent) watchEnrolments(ctx context.Context) <-chan struct{} {
+	happened := make(chan struct{})
+	seq, _ := a.Store.LastSeq() // after an error the whole journal is searched
+	go func() {
+		for {
+			appended := a.Store.Appended()
+			last, _ := a.Store.LastSeq()
+			events, _ := a.Store.Events(store.Query{After: seq, Limit: 1, Types: []string{store.TypeEnrolled, store.TypeUpdated, store.TypeRemoved}})
+			if seq = max(seq, last); len(events) > 0 {
+				close(happened)
+				return
+			}
+			select {
+			case <-ctx.Done():
+				return
+			case <-appended:
+			}
+		}
+	}()
+	return happened
+}
+
+// offerable returns the people who are new here, or have been given new eyes here.
+func (p *pass) offerable(self fleet.Enroller) (people []store.Person) {
+	for _, held := range p.Store.People() {
+		entry, listed := p.listed[held.ID]
+		// The operator's records come without samples, so only an enrolment both adds some and raises the revision.
+		amended := listed && held.Origin == string(entry.Digest) && held.Revision > entry.Revision && held.Samples > 0
+		if (amended || (!listed && held.Origin == "")) && self.MayEnrol(held) && len(people) < fleet.MaxOffer {
+			people = append(people, held)
+		}
+	}
+	return people
+}
+
+func (o *offering) update(p *pass) error {
+	self, enrols := p.list.Enrollers[o.Address.ID]
+	if !enrols {
+		o.entries, o.audiences = nil, nil
+		return nil
+	}
+	if !maps.Equal(o.audiences, p.list.Audiences) {
+		o.audiences, o.sent = p.list.Audiences, map[string]fleet.Entry{}
+	}
+	entries := []fleet.Entry{}
+	for _, person := range p.offerable(self) {
+		if sent, found := o.sent[person.ID]; !found || sent.Revision != person.Revision || string(sent.Amends) != person.Origin {
+			if err := o.send(p.list, person.ID); err != nil {
+				return err
+			}
+		}
+		entries = append(entries, o.sent[person.ID])
+	}
+	if reflect.DeepEqual(entries, o.entries) {
+		return nil
+	}
+	next := fleet.Offer{People: entries}
+	o.memory.Update(func(m *memory) {
+		next.Version = max(m.Offers[self.Key]+1, uint64(max(0, time.Now().UnixMilli())))
+		m.Offers = with(m.Offers, self.Key, next.Version)
+	})
+	o.trySave()
+	messages := append([]telemetry.Message{o.signer.Sign(o.topic(fleet.TopicEnrolled), next)}, o.withdrawn(p.offers[self.Key], entries)...)
+	if _, err := o.conn.Publish(messages...); err != nil {
+		return err
+	}
+	o.entries = entries
+	return nil
+}
+
+func (o *offering) send(list *fleet.List, id string) error {
+	record, err := o.Store.Record(id)
+	if err != nil {
+		return err
+	}
+	entry, sealed, err := list.SealRecord(record)
+	if err != nil {
+		return err
+	}
+	if _, err := o.conn.Publish(telemetry.Message{Topic: o.topics.Record(o.Address.ID, id), Payload: sealed, Retained: true}); err != nil {
+		return err
+	}
+	entry.Amends = fleet.Digest(record.Origin)
+	o.sent[id] = entry
+	return nil
+}
+
+// withdrawn clears the records that are no longer offered, those from before a restart too.
+func (o *offering) withdrawn(retained *fleet.Offer, entries []fleet.Entry) (messages []telemetry.Message) {
+	ids := slices.Collect(maps.Keys(o.sent))
+	if retained != nil {
+		for _, e := range retained.People {
+			ids = append(ids, e.ID)
+		}
+	}
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
+		if !slices.ContainsFunc(entries, func(e fleet.Entry) bool { return e.ID == id }) {
+			delete(o.sent, id)
+			messages = append(messages, telemetry.Message{Topic: o.topics.Record(o.Address.ID, id), Retained: true})
+		}
+	}
+	return messages
+}

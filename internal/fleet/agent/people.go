@@ -1,0 +1,89 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"limbus/internal/fleet"
+	"limbus/telemetry"
+)
+
+// The alarms about a list that could not be followed in full.
+const (
+	AlarmIncomplete = "people_incomplete"
+	AlarmConflict   = "people_conflict"
+)
+
+const (
+	firstRetry = 2 * time.Second
+	lastRetry  = 5 * time.Minute
+	// listPatience is how long a broker may take to hand over the list before that counts as withholding it.
+	listPatience = 30 * time.Second
+)
+
+// followPeople makes a pass whenever a document changes, and tries again while anything is missing.
+func (a *Agent) followPeople(ctx context.Context, c *telemetry.Conn) error {
+	offering := offering{Agent: a, conn: c}
+	for retry := firstRetry; ; {
+		in, changed := a.inbox.Get()
+		var wait time.Duration
+		var enrolled <-chan struct{}
+		watching, stopWatching := context.WithCancel(ctx)
+		if in.ready() {
+			if _, enrols := in.list.Enrollers[a.Address.ID]; enrols {
+				enrolled = a.watchEnrolments(watching)
+			}
+			p := &pass{Agent: a, inbox: in, conn: c, ctx: ctx, changed: changed}
+			if p.conclude(p.run(&offering)) {
+				retry = firstRetry
+			} else {
+				wait, retry = retry+rand.N(retry), min(2*retry, lastRetry)
+			}
+		} else {
+			wait = listPatience
+		}
+		select {
+		case <-ctx.Done():
+		case <-changed:
+		case <-enrolled:
+		case <-after(wait):
+			if !in.ready() {
+				a.Alarms.Set(AlarmIncomplete, errors.New(`the broker has not given this terminal a current list of people: run "limbus fleet sync"`))
+			}
+		}
+		if stopWatching(); ctx.Err() != nil {
+			return nil
+		}
+	}
+}
+
+func (in inbox) ready() bool {
+	return in.assignment != nil && in.list != nil && in.list.Version >= in.assignment.OldestList
+}
+
+// conclude reports what a pass has found, and whether it left nothing to try again.
+func (p *pass) conclude(err error) (settled bool) {
+	if errors.Is(err, errOvertaken) || p.overtaken() != nil || p.conn.Context().Err() != nil {
+		return true // the next pass is about to start
+	}
+	p.tell()
+	if err == nil && p.missing > 0 {
+		err = fmt.Errorf(`%d pages or records of the list of people have not arrived: run "limbus fleet sync --all"`, p.missing)
+	}
+	p.Alarms.Set(AlarmIncomplete, err)
+	if p.conflicts > 0 {
+		p.Alarms.Set(AlarmConflict, fmt.Errorf("%d of the fleet's people are left out, for example: %w", p.conflicts, p.conflict))
+	} else {
+		p.Alarms.Set(AlarmConflict, nil)
+	}
+	return err == nil && p.conflicts == 0
+}
+
+func (p *pass) tell() {
+	p.report.Update(func(r *fleet.Reported) {
+		r.People.Missing, r.People.Conflicts, r.People.Local = p.missing, p.conflicts, p.local
+	})
+}

@@ -1,0 +1,114 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"limbus/internal/clock"
+	"limbus/internal/fleet"
+	"limbus/store"
+	"limbus/telemetry"
+)
+
+// TypeSettingsRefused is the event for signed settings that the terminal did not take.
+const TypeSettingsRefused = "config_refused"
+
+// trialTime is how long a new broker has to prove itself.
+const trialTime = 15 * time.Second
+
+// followSettings applies each desired state once, and reports how that went.
+func (a *Agent) followSettings(ctx context.Context, _ *telemetry.Conn) error {
+	for {
+		in, changed := a.inbox.Get()
+		if in.assignment != nil && in.desired != a.report.Load().Desired {
+			refused := ""
+			if err := a.configure(ctx, in.desired, in.assignment.Settings); err != nil && ctx.Err() != nil {
+				return ctx.Err() // the next connection tries again
+			} else if err != nil {
+				refused = fmt.Sprintf("%.1000s", err)
+				a.Log.Warn("the fleet's settings were refused", "error", err)
+				a.Terminal.Record(store.Event{Type: TypeSettingsRefused, Actor: actor, Detail: map[string]string{"message": refused}})
+			}
+			inForce := fleet.DigestOf([]byte(a.Terminal.Settings()))
+			a.report.Update(func(r *fleet.Reported) { r.Desired, r.Refused, r.Settings = in.desired, refused, inForce })
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-changed:
+		}
+	}
+}
+
+func (a *Agent) configure(ctx context.Context, version uint64, settings string) error {
+	// The version is on disk before it acts, so that no restart lets an older one back in.
+	if err := a.save(); err != nil || settings == a.Terminal.Settings() {
+		return err
+	}
+	next, err := a.Terminal.Preview(settings)
+	if err != nil {
+		return err
+	}
+	if _, now, _ := a.Terminal.Config(); next != now {
+		if err := a.tryBroker(ctx, next, version); err != nil {
+			return fmt.Errorf("undone, because it would cut the terminal off: %w", err)
+		}
+	}
+	return a.Terminal.Configure(actor, settings)
+}
+
+// tryBroker proves that the terminal can be managed through other broker settings, while the old ones still hold. So
+// there is no moment at which a crash could leave it cut off.
+func (a *Agent) tryBroker(ctx context.Context, config telemetry.Config, version uint64) error {
+	if config.Broker == "" {
+		return errors.New("mqtt.broker is empty")
+	}
+	ctx, stop := context.WithTimeoutCause(ctx, trialTime, fmt.Errorf("no answer in %v", trialTime))
+	defer stop()
+	for tries := 1; ; tries++ {
+		err := a.tryOnce(ctx, config, version)
+		if err == nil || tries == 3 || clock.Sleep(ctx, time.Second) != nil {
+			return err
+		}
+	}
+}
+
+func (a *Agent) tryOnce(ctx context.Context, config telemetry.Config, version uint64) error {
+	c, err := telemetry.Dial(ctx, config, a.Address.String())
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	topic := a.topic(fleet.TopicDesired)
+	found, err := c.Fetch(topic)
+	if err != nil {
+		return err
+	}
+	var desired fleet.Desired
+	if a.memory.Load().Keys.Operator.Verify(topic, found[topic], &desired) != nil || desired.Version < version {
+		return fmt.Errorf("%s does not show the terminal these settings: sync the fleet to it first, and check its ACL", config.Broker)
+	}
+	// A broker acknowledges a message that it forbids, so only an echo shows that the terminal may write.
+	token, echoed := rand.Text(), make(chan struct{}, 1)
+	err = c.Listen(a.gate.guard(ctx, func(m telemetry.Message) error {
+		if string(m.Payload) == token {
+			offer(echoed, struct{}{})
+		}
+		return nil
+	}), a.topic(fleet.TopicTrial))
+	if err != nil {
+		return err
+	}
+	if _, err := c.Publish(telemetry.Message{Topic: a.topic(fleet.TopicTrial), Payload: []byte(token)}); err != nil {
+		return err
+	}
+	select {
+	case <-echoed:
+		return nil
+	case <-c.Context().Done():
+		return fmt.Errorf("%s does not pass on what the terminal writes: check its ACL", config.Broker)
+	}
+}

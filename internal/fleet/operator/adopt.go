@@ -1,0 +1,100 @@
+package operator
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"limbus/internal/fleet"
+	"limbus/store"
+)
+
+// offers returns what the terminals that may enrol are offering.
+func (s *Session) offers(st *state) (map[string][]fleet.Entry, error) {
+	enrollers := slices.DeleteFunc(st.ids(), func(id string) bool { return !st.Terminals[id].Enrols })
+	found, err := s.fetch(enrollers, fleet.TopicEnrolled)
+	offers := map[string][]fleet.Entry{}
+	for _, id := range enrollers {
+		var offer fleet.Offer
+		if topic := s.topics.Terminal(id, fleet.TopicEnrolled); st.Terminals[id].Key.Verify(topic, found[topic], &offer) == nil && len(offer.People) > 0 {
+			offers[id] = offer.People
+		}
+	}
+	return offers, err
+}
+
+// Offered reports whether anyone enrolled at a terminal waits for PublishPeople to list them.
+func (s *Session) Offered() (bool, error) {
+	st, err := s.load()
+	if err != nil {
+		return false, err
+	}
+	offers, err := s.offers(st)
+	return len(offers) > 0, err
+}
+
+// adopt adds the people offered to the site's, and says what it did.
+func (s *Session) adopt(st *state, people *store.Store, listed map[string]listing) (notes []string, err error) {
+	offers, err := s.offers(st)
+	if err != nil {
+		return nil, err
+	}
+	opener, err := fleet.NewOpener(st.Audiences[fleet.Everyone])
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range slices.Sorted(maps.Keys(offers)) {
+		entries := slices.DeleteFunc(offers[id], func(e fleet.Entry) bool {
+			held, found := people.PersonByID(e.ID)
+			amends := e.Amends != "" && e.Amends == listed[e.ID].Digest && held.Revision == listed[e.ID].Revision
+			return people.Removed(e.ID) || (found && !amends) || (!found && e.Amends != "")
+		})
+		topics := make([]string, len(entries))
+		for i, e := range entries {
+			topics[i] = s.topics.Record(id, e.ID)
+		}
+		found, err := s.conn.Fetch(topics...)
+		if err != nil {
+			return nil, err
+		}
+		for i, e := range entries {
+			record, err := opener.OpenRecord(found[topics[i]], e)
+			if err != nil {
+				notes = append(notes, fmt.Sprintf("%s offers a record that cannot be read; it sends it again when it next connects", id))
+				continue
+			}
+			note, err := take(people, id, st.Terminals[id].enroller(), record)
+			if err != nil {
+				return nil, err
+			}
+			notes = append(notes, note)
+		}
+	}
+	return notes, nil
+}
+
+// take stores one record from a terminal. Of someone who is listed already, it takes the eyes and nothing else.
+func take(people *store.Store, terminal string, enroller fleet.Enroller, record *store.Record) (note string, err error) {
+	actor, put := "terminal:"+terminal, people.Apply
+	note = fmt.Sprintf("%s was enrolled at %s", record.Name, terminal)
+	if held, found := people.PersonByID(record.ID); found {
+		record.Person, put, note = held, people.Put, fmt.Sprintf("%s had their eyes enrolled again at %s", held.Name, terminal)
+	}
+	if !enroller.MayEnrol(record.Person) {
+		return fmt.Sprintf("%s may not enrol %.130q, who is outside the groups that it knows", terminal, record.Name), nil
+	}
+	record.Origin = ""
+	refused, err := put(actor, record)
+	if err == nil && errors.Is(refused[0], store.ErrConflict) {
+		// Doors may know this person already, so they must be listed, if only to be removed.
+		why := refused[0]
+		record.Name, record.Card, record.Revision = fmt.Sprintf("%.80s (%s %.6s)", record.Name, terminal, record.ID), "", record.Revision+1
+		note = fmt.Sprintf("%s, and is listed as %q with no card (%v): check that nobody is enrolled twice", note, record.Name, why)
+		refused, err = put(actor, record)
+	}
+	if err == nil && refused[0] != nil {
+		note = fmt.Sprintf("%s offers a record that cannot be listed: %v", terminal, refused[0])
+	}
+	return note, err
+}

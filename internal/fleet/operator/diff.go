@@ -1,0 +1,114 @@
+package operator
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"limbus/internal/fleet"
+)
+
+// secrets are the settings whose values are never shown.
+var secrets = []string{"mqtt.password", "mqtt.key"}
+
+// flatten gives each value under its dotted key.
+func flatten(text string) map[string]string {
+	values := map[string]string{}
+	var visit func(prefix string, t table)
+	visit = func(prefix string, t table) {
+		for key, value := range t {
+			if inner, ok := value.(table); ok && len(inner) > 0 {
+				visit(prefix+key+".", inner)
+			} else {
+				encoded, _ := json.Marshal(value) // the settings have been checked, and hold no NaN
+				values[prefix+key] = string(encoded)
+			}
+		}
+	}
+	t, _ := parse(text) // this package wrote it
+	visit("", t)
+	return values
+}
+
+func shown(key, value string) string {
+	if value != "" && slices.Contains(secrets, key) {
+		return "(hidden)"
+	}
+	return value
+}
+
+// A Setting is one key of a layer.
+type Setting struct {
+	Scope Scope  `json:"scope"`
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// Settings lists every layer's keys, the site's first.
+func (s *Site) Settings() (settings []Setting, err error) {
+	st, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(st.Layers)), func(scope Scope) bool { return scope == SiteScope })
+	for _, scope := range append([]Scope{SiteScope}, others...) {
+		values := flatten(st.Layers[scope])
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			settings = append(settings, Setting{scope, key, shown(key, values[key])})
+		}
+	}
+	return settings, nil
+}
+
+// A Difference is a key that some terminals do not have as wanted. An empty value is the terminal's own.
+type Difference struct {
+	Key       string   `json:"key"`
+	Has       string   `json:"has"` // "(unknown)" if they have not reported settings that this site gave them
+	Wanted    string   `json:"wanted"`
+	Terminals []string `json:"terminals"`
+}
+
+// Diff compares the settings that terminals have reported with those wanted, as they would be after a change.
+func (s *Session) Diff(ctx context.Context, change Change) ([]Difference, error) {
+	st, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	layers, err := st.changed(change)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := st.merged(layers, st.ids())
+	if err != nil {
+		return nil, err
+	}
+	statuses, err := s.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	st.Texts[fleet.DigestOf(nil)] = ""
+	terminals := map[[3]string][]string{}
+	for _, status := range statuses {
+		text, known := "", false
+		if status.Reported != nil {
+			text, known = st.Texts[status.Reported.Settings]
+		}
+		has, wants := flatten(text), flatten(wanted[status.ID])
+		keys := maps.Clone(has)
+		maps.Copy(keys, wants)
+		for key := range keys {
+			if line := [3]string{key, shown(key, has[key]), shown(key, wants[key])}; has[key] != wants[key] {
+				if !known {
+					line[1] = "(unknown)"
+				}
+				terminals[line] = append(terminals[line], status.ID)
+			}
+		}
+	}
+	var differences []Difference
+	for _, line := range slices.SortedFunc(maps.Keys(terminals), func(a, b [3]string) int { return slices.Compare(a[:], b[:]) }) {
+		differences = append(differences, Difference{line[0], line[1], line[2], terminals[line]})
+	}
+	return differences, nil
+}

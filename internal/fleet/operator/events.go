@@ -1,0 +1,202 @@
+package operator
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"limbus/internal/clock"
+	"limbus/internal/fleet"
+	"limbus/store"
+	"limbus/telemetry"
+)
+
+const (
+	// gapPatience is how long a gap may stand still before the terminal is asked to fill it.
+	gapPatience = 500 * time.Millisecond
+	retryPause  = 2 * time.Second
+)
+
+// A Follower reads terminals' events, each once and in order. Where the broker has lost some, it has them sent again.
+type Follower struct {
+	// Next holds, for each terminal to follow, the number of the next event wanted. Run keeps it up to date.
+	// At 0 it starts Last events before the newest.
+	Next map[string]uint64
+	Last uint64
+	// Once stops Run when it has every event there is, and at the first failure of the broker.
+	Once bool
+
+	// Event takes each event. An error stops Run, and leaves that event as the next.
+	Event func(terminal string, e store.Event) error
+	// Notice is told of events that are gone for good, and of failures that Run goes on from.
+	Notice func(string)
+	// Idle, if not nil, is called a few times a second between events: a time to save Next.
+	Idle func() error
+
+	tracks map[string]*track
+	err    error
+}
+
+// A track is what is known of one terminal's journal.
+type track struct {
+	newest  uint64    // the highest number heard of
+	askAt   time.Time // when to ask for what is missing
+	asking  bool
+	failing bool
+}
+
+type answer struct {
+	Result
+	from, newest uint64
+}
+
+// Run follows until ctx ends, reconnecting as often as it must.
+func (f *Follower) Run(ctx context.Context, site *Site) error {
+	for failing := false; ; failing = true {
+		s, err := site.Connect(ctx)
+		if err == nil {
+			failing, err = false, f.follow(ctx, s)
+			s.Close()
+		}
+		if f.err != nil || f.Once || ctx.Err() != nil {
+			return errors.Join(f.err, err)
+		}
+		if !failing {
+			f.Notice(fmt.Sprintf("%v; reconnecting", err))
+		}
+		if err := clock.Sleep(ctx, gapPatience); err != nil {
+			return err
+		}
+	}
+}
+
+func (f *Follower) follow(ctx context.Context, s *Session) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	if err := f.start(ctx, s); err != nil {
+		return err
+	}
+	messages, answers := make(chan telemetry.Message, 4096), make(chan answer, len(f.Next))
+	listening := make(chan error, 1)
+	go func() { // the messages of one filter come before the broker agrees to the next
+		listening <- s.conn.Listen(func(m telemetry.Message) {
+			select {
+			case messages <- m:
+			case <-ctx.Done():
+			}
+		}, s.topics.Terminal("+", "event"), s.topics.Terminal("+", "resent"), s.topics.Terminal("+", "health"))
+	}()
+	var ticks <-chan time.Time
+	for f.err == nil {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-s.conn.Context().Done():
+			return context.Cause(s.conn.Context())
+		case err := <-listening:
+			if ticks = time.Tick(gapPatience / 5); err != nil {
+				return err
+			}
+		case m := <-messages:
+			id, name := s.topics.Split(m.Topic)
+			f.hear(id, name, m)
+		case a := <-answers:
+			f.answered(a)
+		case <-ticks:
+			if f.Idle != nil {
+				f.err = f.Idle()
+			}
+			if lacking := f.ask(ctx, s, answers); f.Once && !lacking {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+func (f *Follower) start(ctx context.Context, s *Session) error {
+	statuses, err := s.Status(ctx)
+	f.tracks = map[string]*track{}
+	for _, status := range slices.DeleteFunc(statuses, func(status Status) bool { _, wanted := f.Next[status.ID]; return !wanted }) {
+		t := new(track)
+		if f.tracks[status.ID] = t; status.Health != nil {
+			f.learn(status.ID, *status.Health)
+		}
+		// Health lags by some seconds, so only the terminal can say that there is no more.
+		if f.Once && status.Online {
+			t.newest, f.Next[status.ID] = math.MaxUint64, max(f.Next[status.ID], 1)
+		} else if f.Once {
+			f.Notice(status.ID + ": offline")
+			delete(f.tracks, status.ID)
+		}
+	}
+	return err
+}
+
+func (f *Follower) learn(id string, h telemetry.Health) {
+	if f.Next[id] == 0 {
+		f.Next[id] = h.Seq + 1 - min(f.Last, h.Seq)
+	}
+	f.tracks[id].newest = max(f.tracks[id].newest, h.Sent)
+}
+
+func (f *Follower) hear(id, name string, m telemetry.Message) {
+	t := f.tracks[id]
+	var h telemetry.Health
+	var e store.Event
+	switch {
+	case t == nil:
+	case name == "health" && json.Unmarshal(m.Payload, &h) == nil:
+		if !m.Retained && h.Seq+1 < f.Next[id] {
+			f.Notice(fmt.Sprintf("%s: its journal ends at %d, so it has a new one, which follows from the start", id, h.Seq))
+			f.Next[id], t.newest = 1, 0
+		}
+		f.learn(id, h)
+	case name != "health" && !m.Retained && json.Unmarshal(m.Payload, &e) == nil && e.Seq > 0:
+		if t.newest = max(t.newest, e.Seq); e.Seq == f.Next[id] || (f.Next[id] == 0 && name == "event") {
+			if f.err = f.Event(id, e); f.err == nil {
+				f.Next[id], t.askAt = e.Seq+1, time.Now().Add(gapPatience)
+			}
+		}
+	}
+}
+
+// ask has gaps filled, and reports whether there are any.
+func (f *Follower) ask(ctx context.Context, s *Session, answers chan<- answer) (lacking bool) {
+	for id, t := range f.tracks {
+		from, newest := f.Next[id], t.newest
+		if from == 0 || from > newest {
+			continue
+		}
+		if lacking = true; !t.asking && time.Now().After(t.askAt) {
+			t.asking = true
+			go func() {
+				answers <- answer{s.Command(ctx, fleet.Order{Action: fleet.Resend, From: from}, id)[0], from, newest}
+			}()
+		}
+	}
+	return lacking
+}
+
+func (f *Follower) answered(a answer) {
+	id, t := a.Terminal, f.tracks[a.Terminal]
+	if a.Error != "" && !t.failing {
+		f.Notice(fmt.Sprintf("%s: cannot get the events from %d on: %s", id, a.from, a.Error))
+	}
+	t.asking, t.failing, t.askAt = false, a.Error != "", time.Now().Add(gapPatience)
+	switch {
+	case t.failing && f.Once:
+		delete(f.tracks, id)
+	case t.failing:
+		t.askAt = time.Now().Add(retryPause)
+	case a.Reply.First == 0 && t.newest == a.newest:
+		t.newest = a.from - 1
+	case a.Reply.First > f.Next[id]:
+		f.Notice(fmt.Sprintf("%s: the terminal no longer has the events %d to %d", id, f.Next[id], a.Reply.First-1))
+		f.Next[id] = a.Reply.First
+	}
+}

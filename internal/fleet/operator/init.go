@@ -1,0 +1,92 @@
+package operator
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"limbus/internal/fleet"
+	"limbus/telemetry"
+)
+
+// A Plan describes a new site.
+type Plan struct {
+	Site, Broker string
+	// Passwords logs in to the broker with passwords even over TLS, and not with client certificates.
+	Passwords bool
+	// CAFile or SystemCA says who vouches for a broker that has a certificate already. With neither, the site makes one.
+	CAFile         string
+	SystemCA       bool
+	AllowPlaintext bool
+}
+
+var plainName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
+
+// checkName keeps a name safe as a topic level, a file name, a user name and a word of an ACL.
+func checkName(what, name string) error {
+	if !plainName.MatchString(name) || len(name) > 30 {
+		return fmt.Errorf("%s %.80q: use up to 30 bytes of letters, digits, dots, dashes and underscores, starting with a letter or digit", what, name)
+	}
+	return nil
+}
+
+// Init makes a site's keys and its broker's configuration in dir, which must be empty or absent.
+func Init(dir string, plan Plan) (_ *Site, err error) {
+	mqtt := telemetry.Config{Broker: strings.TrimSpace(plan.Broker), CAFile: plan.CAFile, AllowPlaintext: plan.AllowPlaintext}
+	if plan.Broker == "" {
+		return nil, errors.New(`give the broker's address, such as "tls://broker.example:8883"`)
+	}
+	if err := cmp.Or(checkName("site", plan.Site), mqtt.Validate()); err != nil {
+		return nil, err
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return nil, fmt.Errorf("%s is not empty: a site's keys are never overwritten", dir)
+	}
+	s := &Site{dir: dir, topics: fleet.Topics(plan.Site)}
+	if err := cmp.Or(os.MkdirAll(s.BrokerDir(), 0o700), os.Chmod(dir, 0o700)); err != nil { //nolint:gosec // a folder needs its x bit
+		return nil, err
+	}
+	st := &state{
+		Site: plan.Site, Certificates: mqtt.Encrypted() && !plan.Passwords, Salt: rand.Text(),
+		Terminals: map[string]*Terminal{}, Layers: map[Scope]string{}, Texts: map[fleet.Digest]string{},
+	}
+	root := fleet.NewPrivateKey()
+	signer, _ := root.Signer() // it has just been made
+	st.Keys.Root = signer.Public()
+	st.replaceOperator(signer)
+	if mqtt.Encrypted() {
+		if mqtt, err = s.setUpTLS(plan, mqtt); err != nil {
+			return nil, err
+		}
+	}
+	if mqtt, st.OperatorHash, err = s.credentials(st, mqtt, operatorUser); err != nil {
+		return nil, err
+	}
+	// The state comes last: without it the folder is no site.
+	return s, cmp.Or(s.write(rootFile, []byte(root+"\n")), s.writeMQTT(mqtt), s.writeBrokerConfig(st, mqtt), s.writeAccess(st), s.save(st))
+}
+
+func (s *Site) setUpTLS(plan Plan, mqtt telemetry.Config) (telemetry.Config, error) {
+	authority, err := newAuthority(plan.Site)
+	if err != nil {
+		return mqtt, err
+	}
+	err = cmp.Or(s.write(authorityFile, []byte(authority.cert+authority.key)), s.write(filepath.Join(brokerFolder, "ca.pem"), []byte(authority.cert)))
+	if err != nil || plan.SystemCA {
+		return mqtt, err
+	}
+	if plan.CAFile != "" {
+		pem, err := os.ReadFile(plan.CAFile)
+		mqtt.CA, mqtt.CAFile = string(pem), ""
+		return mqtt, err
+	}
+	mqtt.CA = authority.cert
+	address, _ := url.Parse(mqtt.Broker) // it has been validated
+	return mqtt, s.CertifyBroker(address.Hostname())
+}

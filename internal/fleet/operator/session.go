@@ -1,0 +1,168 @@
+package operator
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"limbus/internal/fleet"
+	"limbus/telemetry"
+)
+
+// DefaultPatience is how long terminals have to answer.
+const DefaultPatience = 10 * time.Second
+
+// A Session is one connection of a site to its broker. It is safe for concurrent use, and does not reconnect.
+type Session struct {
+	*Site
+	// Patience is how long terminals have to answer, and so how long a command stays good.
+	Patience time.Duration
+	// By is who the terminals' journals name for commands.
+	By string
+
+	conn  *telemetry.Conn
+	calls calls
+}
+
+// Connect opens a session, which lasts until Close. ctx only limits the connecting.
+func (s *Site) Connect(ctx context.Context) (*Session, error) { return s.ConnectTo(ctx, "") }
+
+// ConnectTo is Connect with another broker's address, unless that is empty.
+func (s *Site) ConnectTo(ctx context.Context, broker string) (*Session, error) {
+	mqtt, err := s.MQTT()
+	if err != nil {
+		return nil, err
+	}
+	if broker != "" {
+		mqtt.Broker = broker
+	}
+	// An interrupted roll-out still needs the connection, to undo itself.
+	lasting, cut := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, cut)()
+	conn, err := telemetry.Dial(lasting, mqtt, "limbus/"+s.Name()+"/"+operatorUser)
+	if err != nil {
+		return nil, err
+	}
+	return &Session{Site: s, Patience: DefaultPatience, By: whoAmI(), conn: conn}, nil
+}
+
+// Close ends the session.
+func (s *Session) Close() { s.conn.Close() }
+
+// publish keeps few enough messages in flight for any broker.
+func (s *Session) publish(messages ...telemetry.Message) error {
+	for batch := range slices.Chunk(messages, telemetry.FetchBatch) {
+		if _, err := s.conn.Publish(batch...); err != nil {
+			return fmt.Errorf("publish %s: %w", batch[0].Topic, err)
+		}
+	}
+	return nil
+}
+
+// fetch returns the retained payloads of some topics of some terminals.
+func (s *Session) fetch(ids []string, names ...string) (map[string][]byte, error) {
+	var topics []string
+	for _, id := range ids {
+		for _, name := range names {
+			topics = append(topics, s.topics.Terminal(id, name))
+		}
+	}
+	return s.conn.Fetch(topics...)
+}
+
+// Sync makes the broker hold the site as it now is, and vouches for the list of people anew. With all, it publishes
+// everything again, and terminals try once more what they have refused.
+func (s *Session) Sync(ctx context.Context, all bool) (Publication, error) {
+	err := s.edit(ctx, func(st *state) error {
+		if err := s.publishKeys(st); err != nil {
+			return err
+		}
+		if err := s.clearRetired(st); err != nil {
+			return err
+		}
+		if err := s.issue(st, st.Layers, st.ids(), all); err != nil {
+			return err
+		}
+		return s.save(st)
+	})
+	if err != nil {
+		return Publication{}, err
+	}
+	return s.PublishPeople(ctx, PeopleOptions{Vouch: true, All: all})
+}
+
+// SyncIfNew syncs if the broker lacks the site's keys: it is new, or has lost its memory.
+func (s *Session) SyncIfNew(ctx context.Context) error {
+	st, err := s.load()
+	if err != nil {
+		return err
+	}
+	held, err := s.holds(st.keysMessage())
+	if err == nil && !bytes.Equal(held, st.keysMessage().Payload) {
+		_, err = s.Sync(ctx, false)
+	}
+	return err
+}
+
+// holds returns what the broker has on a message's topic.
+func (s *Session) holds(m telemetry.Message) ([]byte, error) {
+	found, err := s.conn.Fetch(m.Topic)
+	return found[m.Topic], err
+}
+
+// publishKeys reads them back too, since a broker acknowledges what its ACL makes it drop.
+func (s *Session) publishKeys(st *state) error {
+	keys := st.keysMessage()
+	for published := false; ; published = true {
+		held, err := s.holds(keys)
+		if err != nil || bytes.Equal(held, keys.Payload) {
+			return err
+		}
+		if published {
+			return fmt.Errorf("the broker does not keep %s: check its ACL, and that it allows retained messages", keys.Topic)
+		}
+		if theirs, _ := st.Keys.Follow(keys.Topic, held); theirs.Version > st.Keys.Version {
+			return fmt.Errorf("the site's keys have been rotated from another copy of %s: use that one", s.dir)
+		}
+		if err := s.publish(keys); err != nil {
+			return err
+		}
+	}
+}
+
+// clearRetired takes the retained messages of removed terminals off the broker.
+func (s *Session) clearRetired(st *state) error {
+	offers, err := s.fetch(st.Retired, fleet.TopicEnrolled)
+	if err != nil {
+		return err
+	}
+	var topics []string
+	for _, id := range st.Retired {
+		if st.Terminals[id] != nil {
+			continue // it has been added again
+		}
+		var offer struct{ Body fleet.Offer }
+		_ = json.Unmarshal(offers[s.topics.Terminal(id, fleet.TopicEnrolled)], &offer) // it only says what to clear
+		for _, e := range offer.Body.People {
+			if plainName.MatchString(e.ID) {
+				topics = append(topics, s.topics.Record(id, e.ID))
+			}
+		}
+		for _, name := range []string{"availability", "health", fleet.TopicDesired, fleet.TopicReported, fleet.TopicEnrolled} {
+			topics = append(topics, s.topics.Terminal(id, name))
+		}
+		topics = append(topics, telemetry.Address{Site: st.Site, ID: id}.DiscoveryTopic())
+	}
+	st.Retired = nil
+	return s.publish(clearing(topics)...)
+}
+
+func clearing(topics []string) (messages []telemetry.Message) {
+	for _, topic := range topics {
+		messages = append(messages, telemetry.Message{Topic: topic, Retained: true})
+	}
+	return messages
+}

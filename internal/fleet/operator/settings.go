@@ -1,0 +1,213 @@
+package operator
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"limbus/internal/config"
+)
+
+// A Scope is the terminals that a layer of settings is for. A terminal's own layer beats its groups', and theirs the site's.
+type Scope string
+
+// SiteScope is every terminal.
+const SiteScope Scope = "site"
+
+// GroupScope is the terminals in a group.
+func GroupScope(name string) Scope { return Scope("group " + strings.ToLower(name)) }
+
+// TerminalScope is one terminal.
+func TerminalScope(id string) Scope { return Scope("terminal " + id) }
+
+func (st *state) scopes(id string) []Scope {
+	scopes := []Scope{SiteScope}
+	for _, group := range st.Terminals[id].Groups {
+		scopes = append(scopes, GroupScope(group))
+	}
+	return append(scopes, TerminalScope(id))
+}
+
+func (st *state) within(scope Scope) []string {
+	return slices.DeleteFunc(st.ids(), func(id string) bool { return !slices.Contains(st.scopes(id), scope) })
+}
+
+// A Change edits one layer. The zero Change edits nothing.
+type Change struct {
+	Scope   Scope
+	Replace *string  // TOML to start from, in place of the layer
+	Unset   []string // dotted keys
+	Set     []string // KEY=VALUE, where text needs no quotes
+}
+
+type table = map[string]any
+
+// parse folds the letter case of sections and keys, as a terminal does, but not of the names that users give below them.
+func parse(text string) (table, error) {
+	var typed table
+	if err := toml.Unmarshal([]byte(text), &typed); err != nil {
+		return nil, err
+	}
+	return fold(typed, 2), nil
+}
+
+func fold(t table, depth int) table {
+	if depth == 0 {
+		return t
+	}
+	folded := table{}
+	for key, value := range t {
+		if inner, ok := value.(table); ok {
+			value = fold(inner, depth-1)
+		}
+		merge(folded, table{strings.ToLower(key): value})
+	}
+	return folded
+}
+
+// merge lays one table over another, key by key. A list is one value.
+func merge(under, over table) {
+	for key, value := range over {
+		inner, isTable := value.(table)
+		if below, ok := under[key].(table); ok && isTable {
+			merge(below, inner)
+		} else {
+			under[key] = value
+		}
+	}
+}
+
+// remove deletes the one key that path leads to, and the tables that this empties.
+func remove(t, path table) (found bool) {
+	for key, rest := range path {
+		if inner, deeper := rest.(table); deeper {
+			below, _ := t[key].(table)
+			if found = remove(below, inner); !found || len(below) > 0 {
+				return found
+			}
+		}
+		_, found = t[key]
+		delete(t, key)
+	}
+	return found
+}
+
+func parseAssignment(text string) (table, error) {
+	key, value, ok := strings.Cut(text, "=")
+	if !ok {
+		return nil, fmt.Errorf("%.80q is not KEY=VALUE, such as door.unlock_time=8s", text)
+	}
+	value = strings.TrimSpace(value)
+	if lower := strings.ToLower(value); lower == "true" || lower == "false" {
+		value = lower
+	}
+	t, err := parse(key + "=" + value)
+	if err != nil && strings.IndexAny(value, `["'{`) != 0 {
+		quoted, _ := toml.Marshal(table{"v": value}) // text always encodes
+		t, err = parse(key + strings.TrimPrefix(string(quoted), "v"))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%.80s: %w", strings.TrimSpace(key), err)
+	}
+	return t, nil
+}
+
+func (c Change) apply(text string) (string, error) {
+	if c.Replace != nil {
+		// It is checked as typed, so that errors name its lines.
+		text = *c.Replace
+		if err := config.CheckRemote(text); err != nil {
+			return "", err
+		}
+	}
+	layer, err := parse(text)
+	if err != nil {
+		return "", err
+	}
+	for _, key := range c.Unset {
+		if path, err := parse(key + "=0"); err != nil || !remove(layer, path) {
+			return "", fmt.Errorf("%.80s is not set for the %s", key, c.Scope)
+		}
+	}
+	for _, assignment := range c.Set {
+		t, err := parseAssignment(assignment)
+		if err != nil {
+			return "", err
+		}
+		merge(layer, t)
+	}
+	encoded, err := toml.Marshal(layer)
+	return string(encoded), err
+}
+
+// changed returns the layers with a change made, having checked what they mean for every terminal that it reaches.
+func (st *state) changed(c Change) (map[Scope]string, error) {
+	if c.Scope == "" {
+		return st.Layers, nil
+	}
+	reached := st.within(c.Scope)
+	if len(reached) == 0 && c.Scope != SiteScope && st.Layers[c.Scope] == "" {
+		return nil, fmt.Errorf(`the site has no %.80s (see "limbus fleet status")`, c.Scope)
+	}
+	text, err := c.apply(st.Layers[c.Scope])
+	if err != nil {
+		return nil, err
+	}
+	layers := maps.Clone(st.Layers)
+	if layers[c.Scope] = text; text == "" {
+		delete(layers, c.Scope)
+	}
+	merged, err := st.merged(layers, reached)
+	if err != nil {
+		return nil, err
+	}
+	if len(reached) == 0 {
+		merged[""] = text
+	}
+	for _, text := range slices.Compact(slices.Sorted(maps.Values(merged))) {
+		if err := config.CheckRemote(text); err != nil {
+			return nil, err
+		}
+	}
+	return layers, nil
+}
+
+// merged returns the settings that the layers give each terminal.
+func (st *state) merged(layers map[Scope]string, ids []string) (map[string]string, error) {
+	settings, done := map[string]string{}, map[string]string{}
+	for _, id := range ids {
+		var texts []string
+		for _, scope := range st.scopes(id) {
+			texts = append(texts, layers[scope])
+		}
+		alike := strings.Join(texts, "\x00")
+		if _, found := done[alike]; !found {
+			text, err := st.mergeTexts(texts)
+			if err != nil {
+				return nil, fmt.Errorf("the settings of %s: %w", id, err)
+			}
+			done[alike] = text
+		}
+		settings[id] = done[alike]
+	}
+	return settings, nil
+}
+
+func (st *state) mergeTexts(texts []string) (string, error) {
+	all := table{}
+	for _, text := range texts {
+		layer, err := parse(text)
+		if err != nil {
+			return "", err
+		}
+		merge(all, layer)
+	}
+	if len(all) == 0 {
+		return "", nil
+	}
+	encoded, err := toml.Marshal(all)
+	return string(encoded) + "# " + st.Salt + "\n", err
+}

@@ -1,0 +1,171 @@
+// Package operator is the operator's side of the fleet. A site is a folder of keys, terminals, settings and people,
+// and a session makes the broker's retained messages agree with it. Nothing here has to keep running.
+package operator
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
+
+	"limbus/internal/clock"
+	"limbus/internal/fleet"
+)
+
+// The files of a site's folder.
+const (
+	stateFile     = "site.json"
+	rootFile      = "root.key"
+	authorityFile = "authority.pem"
+	mqttFile      = "operator.toml"
+	listFile      = "list.json"
+	entriesFile   = "entries.json"
+	peopleFolder  = "people"
+	brokerFolder  = "broker"
+)
+
+// DefaultDir is $LIMBUS_FLEET, or else limbus/fleet in the user's configuration folder.
+func DefaultDir() string {
+	dir, _ := os.UserConfigDir() // with none, the path is relative
+	return cmp.Or(os.Getenv("LIMBUS_FLEET"), filepath.Join(dir, "limbus", "fleet"))
+}
+
+// A Site is an operator's folder. It is read afresh for each task, so that commands can run side by side.
+type Site struct {
+	// Waiting, if not nil, is called when a task has waited a second for another to finish.
+	Waiting func()
+
+	dir    string
+	topics fleet.Topics
+}
+
+type state struct {
+	Site         string `json:"site"`
+	Certificates bool   `json:"certificates"` // or passwords, to log in to the broker
+	OperatorHash string `json:"operator_hash,omitempty"`
+	Salt         string `json:"salt"`
+
+	Operator  fleet.PrivateKey                  `json:"operator"`
+	Keys      fleet.Keys                        `json:"keys"`
+	Chain     []string                          `json:"chain"` // signed Keys: the handovers, then the one in force
+	Audiences map[fleet.Audience]fleet.Identity `json:"audiences"`
+
+	Terminals map[string]*Terminal    `json:"terminals"`
+	Retired   []string                `json:"retired,omitempty"` // whose topics are yet to be cleared
+	Layers    map[Scope]string        `json:"layers"`
+	Texts     map[fleet.Digest]string `json:"texts"` // the merged settings that terminals may be running
+
+	signer fleet.Signer
+}
+
+// Open opens the folder that Init made.
+func Open(dir string) (*Site, error) {
+	s := &Site{dir: dir}
+	st, err := s.load()
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf(`%s holds no fleet: run "limbus fleet init", or name the folder with --fleet`, dir)
+	} else if err != nil {
+		return nil, err
+	}
+	s.topics = fleet.Topics(st.Site)
+	return s, nil
+}
+
+// Name returns the site's level in the topics.
+func (s *Site) Name() string { return string(s.topics) }
+
+// PeopleDir is the data folder that holds the site's people. PublishPeople sends what has changed in it.
+func (s *Site) PeopleDir() string { return s.path(peopleFolder) }
+
+// BrokerDir holds Mosquitto's configuration for the site.
+func (s *Site) BrokerDir() string { return s.path(brokerFolder) }
+
+func (s *Site) path(name ...string) string { return filepath.Join(s.dir, filepath.Join(name...)) }
+
+func (s *Site) load() (*state, error) {
+	st := new(state)
+	err := s.readJSON(stateFile, st)
+	if err != nil {
+		return nil, err
+	}
+	if st.signer, err = st.Operator.Signer(); err != nil {
+		return nil, fmt.Errorf("%s: the operator's key %w", s.path(stateFile), err)
+	}
+	return st, nil
+}
+
+func (s *Site) save(st *state) error { return s.writeJSON(stateFile, st) }
+
+// edit runs change on the state, while no other edit runs. change saves what it means to keep.
+func (s *Site) edit(ctx context.Context, change func(*state) error) error {
+	folder, err := os.Open(s.dir)
+	if err != nil {
+		return err
+	}
+	defer folder.Close() //nolint:errcheck // only locked
+	if err := s.await(ctx, unix.EWOULDBLOCK, func() error { return unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB) }); err != nil {
+		return err
+	}
+	st, err := s.load()
+	if err != nil {
+		return err
+	}
+	return change(st)
+}
+
+// await repeats try for as long as it fails with busy.
+func (s *Site) await(ctx context.Context, busy error, try func() error) error {
+	const pause = 50 * time.Millisecond
+	for waited := time.Duration(0); ; waited += pause {
+		if err := try(); !errors.Is(err, busy) {
+			return err
+		}
+		if waited == time.Second && s.Waiting != nil {
+			s.Waiting()
+		}
+		if err := clock.Sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+func (s *Site) readJSON(name string, v any) error {
+	data, err := os.ReadFile(s.path(name))
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, v); err != nil {
+		return fmt.Errorf("%s is damaged: %w", s.path(name), err)
+	}
+	return nil
+}
+
+func (s *Site) writeJSON(name string, v any) error {
+	data, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	return s.write(name, data)
+}
+
+func (s *Site) write(name string, data []byte) error { return replaceFile(s.path(name), data) }
+
+// replaceFile writes a secret whole or not at all, and never by way of another folder.
+func replaceFile(path string, data []byte) error {
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+func (st *state) ids() []string { return slices.Sorted(maps.Keys(st.Terminals)) }
+
+// nextVersion follows the clock, so that a folder restored from a backup still outranks what it published since.
+func nextVersion(last uint64) uint64 { return max(last+1, uint64(max(0, time.Now().UnixMilli()))) }

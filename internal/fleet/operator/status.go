@@ -1,0 +1,151 @@
+package operator
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"limbus/internal/clock"
+	"limbus/internal/fleet"
+	"limbus/telemetry"
+)
+
+// Status is what the broker holds about one terminal. Reported is signed by it; Online and Health are the broker's word.
+type Status struct {
+	ID string `json:"id"`
+	Role
+	Online   bool              `json:"online"`
+	Health   *telemetry.Health `json:"health"`   // nil if it has never been seen
+	Reported *fleet.Reported   `json:"reported"` // nil if there is none that it signed
+	Drift    []string          `json:"drift"`    // how it differs from what the site wants, in words
+}
+
+// Status returns the status of the terminals named, or of all.
+func (s *Session) Status(_ context.Context, ids ...string) ([]Status, error) {
+	st, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	if len(ids) == 0 {
+		ids = st.ids()
+	}
+	if err := st.check(ids); err != nil {
+		return nil, err
+	}
+	settings, err := st.merged(st.Layers, ids)
+	if err != nil {
+		return nil, err
+	}
+	list, err := s.published()
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.fetch(ids, "availability", "health", fleet.TopicReported)
+	if err != nil {
+		return nil, err
+	}
+	statuses := make([]Status, len(ids))
+	for i, id := range ids {
+		status := Status{ID: id, Role: st.Terminals[id].Role, Online: s.online(found, id), Reported: s.reported(st, found, id)}
+		if json.Unmarshal(found[s.topics.Terminal(id, "health")], &status.Health) != nil {
+			status.Health = nil
+		}
+		status.Drift = st.drift(id, status.Reported, settings[id], list.Version)
+		statuses[i] = status
+	}
+	return statuses, nil
+}
+
+func (s *Session) online(found map[string][]byte, id string) bool {
+	return string(found[s.topics.Terminal(id, "availability")]) == telemetry.Online
+}
+
+func (s *Session) reported(st *state, found map[string][]byte, id string) *fleet.Reported {
+	topic, r := s.topics.Terminal(id, fleet.TopicReported), new(fleet.Reported)
+	if st.Terminals[id].Key.Verify(topic, found[topic], r) != nil {
+		return nil
+	}
+	return r
+}
+
+func (st *state) drift(id string, r *fleet.Reported, settings string, list uint64) []string {
+	if r == nil {
+		return []string{"has not reported"}
+	}
+	drift := []string{}
+	note := func(differs bool, format string, args ...any) {
+		if differs {
+			drift = append(drift, fmt.Sprintf(format, args...))
+		}
+	}
+	note(r.Keys < st.Keys.Version, "old keys")
+	note(r.Refused != "", "refused its settings: %s", r.Refused)
+	note(r.Refused == "" && r.Settings != fleet.DigestOf([]byte(settings)), "other settings")
+	note(r.Desired != 0 && r.Desired < st.Terminals[id].Version, "its desired state has not arrived")
+	note(r.People.List < list, "old list of people")
+	note(r.People.Stale, "stale list")
+	note(r.People.Missing > 0, "%d people missing", r.People.Missing)
+	note(r.People.Conflicts > 0, "%d people in conflict", r.People.Conflicts)
+	note(r.People.Local > 0, "%d people enrolled or changed there", r.People.Local)
+	return drift
+}
+
+// A Result is how one terminal answered.
+type Result struct {
+	Terminal string `json:"terminal"`
+	Error    string `json:"error,omitempty"`
+	// Offline is set, with an Error, for a terminal that was away. It takes up settings and people when it returns.
+	Offline bool         `json:"offline,omitempty"`
+	Reply   *fleet.Reply `json:"reply,omitempty"`
+}
+
+// confirm waits until each terminal that is online has reported what verdict is looking for, or the patience runs out.
+// It asks the broker again and again, since a broker may drop some of a thousand reports that come at once.
+func (s *Session) confirm(ctx context.Context, st *state, ids []string, patience time.Duration, verdict func(id string, r *fleet.Reported) (done bool, failure string)) ([]Result, error) {
+	found, err := s.fetch(ids, "availability")
+	if err != nil {
+		return nil, err
+	}
+	results := make(map[string]Result, len(ids))
+	var waiting []string
+	for _, id := range ids {
+		if s.online(found, id) {
+			waiting, results[id] = append(waiting, id), Result{Terminal: id, Error: fmt.Sprintf("no confirmation in %v", patience)}
+		} else {
+			results[id] = Result{Terminal: id, Error: "offline", Offline: true}
+		}
+	}
+	for deadline := time.Now().Add(patience); len(waiting) > 0 && time.Now().Before(deadline); {
+		if err := clock.Sleep(ctx, 20*time.Millisecond+time.Duration(len(waiting))*time.Millisecond/2); err != nil {
+			return nil, err
+		}
+		if found, err = s.fetch(waiting, fleet.TopicReported); err != nil {
+			return nil, err
+		}
+		waiting = slices.DeleteFunc(waiting, func(id string) (done bool) {
+			if r := s.reported(st, found, id); r != nil {
+				var failure string
+				if done, failure = verdict(id, r); done {
+					results[id] = Result{Terminal: id, Error: failure}
+				}
+			}
+			return done
+		})
+	}
+	ordered := make([]Result, len(ids))
+	for i, id := range ids {
+		ordered[i] = results[id]
+	}
+	return ordered, nil
+}
+
+// ConfirmPeople waits until the removals and changes of a list are in force at every terminal that is online.
+func (s *Session) ConfirmPeople(ctx context.Context, list uint64) ([]Result, error) {
+	st, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	return s.confirm(ctx, st, st.ids(), s.Patience, func(_ string, r *fleet.Reported) (bool, string) { return r.People.List >= list, "" })
+}

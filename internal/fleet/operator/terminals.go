@@ -1,0 +1,206 @@
+package operator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"limbus/internal/config"
+	"limbus/internal/fleet"
+	"limbus/store"
+	"limbus/telemetry"
+)
+
+// A Role is what a terminal is for.
+type Role struct {
+	Groups []string `json:"groups,omitempty"` // of terminals; a later one's settings beat an earlier one's
+	Knows  []string `json:"knows,omitempty"`  // the access groups whose members it is told of; everyone if none
+	Enrols bool     `json:"enrols,omitempty"` // people enrolled at it join the site, within the groups that it knows
+}
+
+// A Terminal is what the site keeps of one. Its private keys are in its join file alone.
+type Terminal struct {
+	Role
+	Key          fleet.PublicKey `json:"key"`
+	Recipient    fleet.Recipient `json:"recipient"`
+	PasswordHash string          `json:"password_hash,omitempty"`
+
+	Version  uint64         `json:"version"`  // of its desired state
+	Issued   fleet.Digest   `json:"issued"`   // of what that holds
+	Settings []fleet.Digest `json:"settings"` // the last few that it was given
+}
+
+func (r *Role) tidy() error {
+	for i, group := range r.Groups {
+		if err := checkName("group", group); err != nil {
+			return err
+		}
+		r.Groups[i] = strings.ToLower(group)
+	}
+	known, err := store.Person{Name: "-", Groups: r.Knows}.Tidy()
+	r.Knows = known.Groups
+	return err
+}
+
+func (r Role) audiences() (audiences []fleet.Audience) {
+	if len(r.Knows) == 0 {
+		return []fleet.Audience{fleet.Everyone}
+	}
+	for _, group := range r.Knows {
+		audiences = append(audiences, fleet.GroupAudience(group))
+	}
+	return audiences
+}
+
+// A Joining is a terminal that has just been added.
+type Joining struct {
+	ID   string `json:"id"`
+	File string `json:"file"` // to copy to the terminal
+	ACL  string `json:"acl"`  // its lines of the broker's ACL
+}
+
+// Add adds terminals, and writes the join file of each as ID/join.toml under out. Sync then tells them what to do.
+func (s *Site) Add(ctx context.Context, role Role, out string, ids ...string) (joinings []Joining, err error) {
+	mqtt, err := s.MQTT()
+	if err := cmp.Or(err, role.tidy()); err != nil {
+		return nil, err
+	}
+	err = s.edit(ctx, func(st *state) error {
+		taken := map[string]bool{}
+		for id := range st.Terminals {
+			taken[strings.ToLower(id)] = true
+		}
+		for _, id := range ids {
+			if err := checkName("terminal", id); err != nil {
+				return err
+			}
+			if taken[strings.ToLower(id)] {
+				return fmt.Errorf("there is a terminal %s already: to give it new keys, remove it and add it again", id)
+			}
+			taken[strings.ToLower(id)] = true
+		}
+		for _, id := range ids {
+			file := filepath.Join(out, id, config.JoinFile)
+			if err := s.join(st, id, role, mqtt, file); err != nil {
+				return err
+			}
+			joinings = append(joinings, Joining{id, file, st.acl(id)})
+		}
+		st.rekey(false)
+		return cmp.Or(s.save(st), s.writeAccess(st))
+	})
+	if err != nil {
+		for _, j := range joinings {
+			err = errors.Join(err, os.Remove(j.File))
+		}
+		return nil, err
+	}
+	return joinings, nil
+}
+
+const joinTemplate = `# Copy this file to /etc/limbus/` + config.JoinFile + ` on one terminal, and delete every other copy: it holds that terminal's keys.
+[terminal]
+site = %q
+id = %q
+
+[fleet.join]
+root = %q
+keys = %d
+issued = %d
+signing_key = %q
+sealing_key = %q
+
+%s`
+
+func (s *Site) join(st *state, id string, role Role, shared telemetry.Config, file string) error {
+	mqtt, hash, err := s.credentials(st, shared, id)
+	if err != nil {
+		return err
+	}
+	signing, sealing := fleet.NewPrivateKey(), fleet.NewIdentity()
+	signer, _ := signing.Signer() // it has just been made
+	st.Terminals[id] = &Terminal{Role: role, Key: signer.Public(), Recipient: sealing.Recipient(), PasswordHash: hash}
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(f, joinTemplate, st.Site, id, st.Keys.Root, st.Keys.Version, time.Now().Unix(), signing, sealing, mqttSection(mqtt))
+	return errors.Join(err, f.Close())
+}
+
+// Assign changes the roles of terminals. Sync then tells them.
+func (s *Site) Assign(ctx context.Context, change func(*Role), ids ...string) error {
+	return s.edit(ctx, func(st *state) error {
+		if err := st.check(ids); err != nil {
+			return err
+		}
+		narrowed := false
+		for _, id := range ids {
+			t := st.Terminals[id]
+			before := t.audiences()
+			change(&t.Role)
+			if err := t.tidy(); err != nil {
+				return err
+			}
+			lost := func(audience fleet.Audience) bool { return !slices.Contains(t.audiences(), audience) }
+			narrowed = narrowed || slices.ContainsFunc(before, lost)
+		}
+		st.rekey(narrowed)
+		return s.save(st)
+	})
+}
+
+// Remove revokes terminals: they leave the ACL, may no longer enrol, and can read nothing that Sync publishes from now on.
+func (s *Site) Remove(ctx context.Context, ids ...string) error {
+	return s.edit(ctx, func(st *state) error {
+		if err := st.check(ids); err != nil {
+			return err
+		}
+		for _, id := range ids {
+			delete(st.Terminals, id)
+			delete(st.Layers, TerminalScope(id))
+		}
+		st.Retired = append(st.Retired, ids...)
+		st.rekey(true)
+		return cmp.Or(s.save(st), s.writeAccess(st))
+	})
+}
+
+func (st *state) check(ids []string) error {
+	for _, id := range ids {
+		if st.Terminals[id] == nil {
+			return fmt.Errorf(`the site %s has no terminal %.80q (see "limbus fleet status")`, st.Site, id)
+		}
+	}
+	return nil
+}
+
+// Select returns the terminals named and those in the groups, in order. With neither, it returns all.
+func (s *Site) Select(ids, groups []string) ([]string, error) {
+	st, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	if len(ids)+len(groups) == 0 {
+		return st.ids(), nil
+	}
+	selected := slices.Clone(ids)
+	for _, group := range groups {
+		members := st.within(GroupScope(group))
+		if len(members) == 0 {
+			return nil, fmt.Errorf("no terminal is in the group %.80q", group)
+		}
+		selected = append(selected, members...)
+	}
+	slices.Sort(selected)
+	return slices.Compact(selected), st.check(ids)
+}

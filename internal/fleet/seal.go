@@ -1,0 +1,89 @@
+package fleet
+
+import (
+	"bytes"
+	"io"
+
+	"filippo.io/age"
+
+	"limbus/telemetry"
+)
+
+// An Identity is an age X25519 key, which opens what is sealed to its Recipient.
+type Identity string
+
+// A Recipient is the public half of an Identity.
+type Recipient string
+
+// NewIdentity makes a key for sealing.
+func NewIdentity() Identity {
+	identity, err := age.GenerateX25519Identity()
+	if err != nil {
+		panic(err) // crypto/rand does not fail
+	}
+	return Identity(identity.String())
+}
+
+// Recipient returns the public half, or "" of a key that does not parse.
+func (i Identity) Recipient() Recipient {
+	identity, err := age.ParseX25519Identity(string(i))
+	if err != nil {
+		return ""
+	}
+	return Recipient(identity.Recipient().String())
+}
+
+// Seal encrypts so that any of the recipients can read.
+func Seal(plain []byte, to ...Recipient) ([]byte, error) {
+	recipients := make([]age.Recipient, len(to))
+	for i, text := range to {
+		var err error
+		if recipients[i], err = age.ParseX25519Recipient(string(text)); err != nil {
+			return nil, err
+		}
+	}
+	var sealed bytes.Buffer
+	w, err := age.Encrypt(&sealed, recipients...)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := w.Write(plain); err != nil {
+		return nil, err
+	}
+	err = w.Close()
+	return sealed.Bytes(), err
+}
+
+// An Opener opens what is sealed to any of its keys.
+type Opener []age.Identity
+
+// NewOpener parses the keys.
+func NewOpener(identities ...Identity) (opener Opener, err error) {
+	for _, text := range identities {
+		identity, err := age.ParseX25519Identity(string(text))
+		if err != nil {
+			return nil, errKey
+		}
+		opener = append(opener, identity)
+	}
+	return opener, nil
+}
+
+// maxStanzas bounds the work that a message can ask for before it has been authenticated. A person is in 64 groups at most.
+const maxStanzas = 80
+
+// Open decrypts. Sealing does not show who wrote: a signature or a signed digest must. Its error is a Refusal.
+func (o Opener) Open(sealed []byte) ([]byte, error) {
+	if len(sealed) > telemetry.MaxPayload || bytes.Count(sealed, []byte("\n-> ")) > maxStanzas {
+		return nil, Oversized
+	}
+	r, err := age.Decrypt(bytes.NewReader(sealed), o...)
+	if err != nil {
+		return nil, Forged
+	}
+	plain, err := io.ReadAll(r)
+	if err != nil {
+		return nil, Forged
+	}
+	return plain, nil
+}
