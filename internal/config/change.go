@@ -16,11 +16,11 @@ var hot = []string{
 	"recognition.false_accept", "recognition.tries",
 	"door.unlock_time", "door.relock_on_close", "door.held_open_after", "door.forced_alarm",
 	"retention.event_days", "retention.expired_days",
-	"access", "mqtt", "log.level",
+	"access", "mqtt", "fleet.max_age", "fleet.when_stale", "log.level",
 }
 
 // Hot keys that only the terminal's own file may set.
-var local = []string{"access.trust_clock", "mqtt.ca_file", "mqtt.cert_file", "mqtt.key_file", "mqtt.allow_plaintext"}
+var local = []string{"access.trust_clock", "mqtt.ca_file", "mqtt.cert_file", "mqtt.key_file", "mqtt.allow_plaintext", "mqtt.home_assistant_unlock"}
 
 func among(list []string, key string) bool {
 	return slices.ContainsFunc(list, func(entry string) bool { return strings.HasPrefix(key+".", entry+".") })
@@ -96,7 +96,7 @@ func CheckRemote(text string) error {
 	if err != nil {
 		return err
 	}
-	c.Wiegand.ReaderD0, c.Wiegand.ReaderD1, c.MQTT.AllowPlaintext = "D0", "D1", true
+	c.Wiegand.ReaderD0, c.Wiegand.ReaderD1, c.MQTT.AllowPlaintext, c.MQTT.Username = "D0", "D1", true, "any"
 	errs := slices.DeleteFunc(flatten(c.Validate()), func(err error) bool { return errors.Is(err, access.ErrNoSchedule) })
 	return document{"settings", []byte(text)}.locate(errors.Join(errs...))
 }

@@ -16,6 +16,7 @@ import (
 	"limbus/capture"
 	"limbus/internal/access"
 	"limbus/internal/door"
+	"limbus/internal/fleet"
 	"limbus/internal/liveness"
 	"limbus/internal/people"
 	"limbus/internal/pins"
@@ -49,6 +50,7 @@ type Config struct {
 	Access      access.Config    `toml:"access"`
 	Retention   people.Retention `toml:"retention"`
 	MQTT        telemetry.Config `toml:"mqtt"`
+	Fleet       fleet.Config     `toml:"fleet"`
 	Log         Log              `toml:"log"`
 }
 
@@ -65,6 +67,7 @@ func Default() Config {
 		Access:      access.DefaultConfig(),
 		Retention:   people.DefaultRetention(),
 		MQTT:        telemetry.DefaultConfig(),
+		Fleet:       fleet.DefaultConfig(),
 		Log:         Log{Level: slog.LevelInfo, Format: "text"},
 	}
 }

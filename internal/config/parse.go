@@ -2,12 +2,15 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -19,28 +22,53 @@ import (
 // MaxBytes is the most that a configuration may hold.
 const MaxBytes = 256 << 10
 
+// JoinFile is the file from "limbus fleet add". If it lies beside a configuration, it is read over it.
+const JoinFile = "join.toml"
+
 // Load reads a file over the defaults, and validates the result. Relative paths
 // in it start at its folder. Errors name the file and the line.
 func Load(path string) (Config, error) {
-	f, err := os.Open(path) //nolint:gosec // the user names the file
+	doc, err := readDocument(path)
 	if err != nil {
 		return Config{}, err
 	}
-	defer f.Close() //nolint:errcheck // read only
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
-	if err != nil {
+	join, err := readDocument(filepath.Join(filepath.Dir(path), JoinFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Config{}, err
 	}
 	c := Default()
-	doc := document{name: path, text: text}
-	if err := doc.decode(&c); err != nil {
+	if err := cmp.Or(doc.decode(&c), join.decode(&c)); err != nil {
 		return Config{}, err
 	}
 	c.resolve(filepath.Dir(path))
-	if err := doc.locate(c.Validate()); err != nil {
+	var errs []error
+	for _, err := range flatten(c.Validate()) {
+		at := doc
+		if slices.ContainsFunc(join.keys(), func(k key) bool { return strings.HasPrefix(err.Error(), k.path+": ") }) {
+			at = join
+		}
+		errs = append(errs, at.locate(err))
+	}
+	if err := errors.Join(errs...); err != nil {
 		return Config{}, err
 	}
 	return c, nil
+}
+
+// ReadText reads a file of settings as Load does, without decoding it.
+func ReadText(path string) (string, error) {
+	doc, err := readDocument(path)
+	return string(doc.text), err
+}
+
+func readDocument(path string) (document, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return document{}, err
+	}
+	defer f.Close() //nolint:errcheck // read only
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+	return document{path, text}, err
 }
 
 // document is TOML text, and the name that its errors go by.

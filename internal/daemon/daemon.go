@@ -17,6 +17,7 @@ import (
 	"limbus/internal/clock"
 	"limbus/internal/config"
 	"limbus/internal/door"
+	"limbus/internal/fleet/agent"
 	"limbus/internal/health"
 	"limbus/internal/optics"
 	"limbus/internal/people"
@@ -26,6 +27,7 @@ import (
 	"limbus/nir"
 	"limbus/pipeline"
 	"limbus/store"
+	"limbus/telemetry"
 )
 
 // Options are what a configuration file cannot say.
@@ -56,6 +58,8 @@ type Daemon struct {
 	API        *api.Server
 
 	options  Options
+	reporter *telemetry.Reporter
+	agent    *agent.Agent // nil outside a fleet
 	board    *pins.Board
 	trust    *clock.Trust
 	started  time.Time
@@ -83,6 +87,7 @@ func Open(ctx context.Context, c config.Config, options Options) (*Daemon, error
 		d.openClock,
 		d.openTerminal,
 		d.openAPI,
+		d.openMQTT,
 	} {
 		if err := open(ctx, d.config.Load()); err != nil {
 			return nil, errors.Join(err, d.Close())

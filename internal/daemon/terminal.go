@@ -36,7 +36,7 @@ func (d *Daemon) openTerminal(_ context.Context, c config.Config) (err error) {
 	}
 	parts := terminal.Parts{
 		Recognizer: d.Recognizer, People: d.Registry, Store: d.Store, Door: d.Door,
-		Alarms: d.Alarms, Log: d.Log, ClockTrusted: d.ClockTrusted, Alive: d.alive,
+		Alarms: d.Alarms, Log: d.Log, ClockTrusted: d.ClockTrusted, Alive: d.alive, Veto: d.fleetVeto,
 	}
 	if parts.Optics, err = d.openOptics(c, source); err != nil {
 		return err
