@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -75,13 +76,14 @@ type Agent struct {
 	inbox  watch.Value[inbox]
 	report watch.Value[fleet.Reported]
 
-	gate     gate
-	nonces   nonces
-	refusing *rate.Limiter // of replies to commands that are refused
-	asked    chan struct{} // for a nonce
-	relisten chan struct{}
-	commands chan accepted
-	replies  chan fleet.Reply
+	gate       gate
+	nonces     nonces
+	refusing   *rate.Limiter // of replies to commands that are refused
+	asked      chan struct{} // for a nonce
+	relisten   chan struct{}
+	unverified atomic.Bool // something has come that a key yet to arrive might verify
+	commands   chan accepted
+	replies    chan fleet.Reply
 
 	pages map[string]heldPage // only the people loop touches them
 }

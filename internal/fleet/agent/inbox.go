@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"strconv"
@@ -29,11 +30,11 @@ func (a *Agent) listen(ctx context.Context, c *telemetry.Conn) error {
 		filter string
 		take   func(telemetry.Message) error
 	}{
-		{a.topics.Keys(), unlessCleared(a.takeKeys)},
-		{a.topic(fleet.TopicDesired), unlessCleared(a.takeDesired)},
-		{a.topics.People(), unlessCleared(a.takeList)},
-		{a.topics.Terminal("+", fleet.TopicEnrolled), unlessCleared(a.takeOffer)},
-		{a.topic(fleet.TopicCommand), unlessCleared(a.takeCommand)},
+		{a.topics.Keys(), a.signed(a.takeKeys)},
+		{a.topic(fleet.TopicDesired), a.signed(a.takeDesired)},
+		{a.topics.People(), a.signed(a.takeList)},
+		{a.topics.Terminal("+", fleet.TopicEnrolled), a.signed(a.takeOffer)},
+		{a.topic(fleet.TopicCommand), a.signed(a.takeCommand)},
 		{a.topic(fleet.TopicChallenge), func(telemetry.Message) error { offer(a.asked, struct{}{}); return nil }},
 	}
 	for {
@@ -50,13 +51,22 @@ func (a *Agent) listen(ctx context.Context, c *telemetry.Conn) error {
 	}
 }
 
-// unlessCleared passes over an empty message: clearing a topic takes nothing away from a terminal.
-func unlessCleared(take func(telemetry.Message) error) func(telemetry.Message) error {
-	return func(m telemetry.Message) error {
-		if len(m.Payload) == 0 {
-			return nil
+// signed makes a route for a signed document. It passes over an empty message: clearing a topic takes nothing away.
+func (a *Agent) signed(take func(telemetry.Message) error) func(telemetry.Message) error {
+	return func(m telemetry.Message) (err error) {
+		if len(m.Payload) > 0 {
+			err = take(m)
 		}
-		return take(m)
+		if errors.Is(err, fleet.Forged) {
+			a.unverified.Store(true)
+		}
+		return err
+	}
+}
+
+func (a *Agent) tryRefusedAgain() {
+	if a.unverified.Swap(false) {
+		offer(a.relisten, struct{}{})
 	}
 }
 
@@ -73,10 +83,10 @@ func (a *Agent) takeKeys(m telemetry.Message) error {
 		}
 	})
 	if keys.Operator != held.Operator {
-		a.inbox.Set(inbox{})
+		a.inbox.Update(func(in *inbox) { *in = inbox{offers: in.offers} })
 	}
 	a.trySave(store.Event{Type: TypeKeys, Actor: actor, Detail: map[string]string{"version": strconv.FormatUint(keys.Version, 10)}})
-	offer(a.relisten, struct{}{})
+	a.tryRefusedAgain()
 	return err
 }
 
@@ -116,7 +126,7 @@ func (a *Agent) takeList(m telemetry.Message) error {
 	a.memory.Update(func(m *memory) { m.List = list.Version })
 	a.inbox.Update(func(in *inbox) { in.list = list })
 	if len(list.Enrollers) > 0 && (old == nil || !reflect.DeepEqual(old.Enrollers, list.Enrollers)) {
-		offer(a.relisten, struct{}{})
+		a.tryRefusedAgain()
 	}
 	return nil
 }

@@ -24,14 +24,14 @@ func (s *Session) offers(st *state) (map[string][]fleet.Entry, error) {
 	return offers, err
 }
 
-// Offered reports whether anyone enrolled at a terminal waits for PublishPeople to list them.
-func (s *Session) Offered() (bool, error) {
+// Offered reports whether anyone enrolled at one terminal, or with "" at any, waits for PublishPeople to list them.
+func (s *Session) Offered(id string) (bool, error) {
 	st, err := s.load()
 	if err != nil {
 		return false, err
 	}
 	offers, err := s.offers(st)
-	return len(offers) > 0, err
+	return offers[id] != nil || (id == "" && len(offers) > 0), err
 }
 
 // adopt adds the people offered to the site's, and says what it did.

@@ -1,10 +1,12 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -23,10 +25,12 @@ const (
 
 // A Follower reads terminals' events, each once and in order. Where the broker has lost some, it has them sent again.
 type Follower struct {
-	// Next holds, for each terminal to follow, the number of the next event wanted. Run keeps it up to date.
-	// At 0 it starts Last events before the newest.
-	Next map[string]uint64
-	Last uint64
+	// IDs and Groups select the terminals, as for Site.Select. Those added to the site later are followed too.
+	IDs, Groups []string
+	// Cursor is a file that keeps the place reached. A terminal that it lacks starts at the event From or, if that is 0,
+	// Last events before its newest.
+	Cursor     string
+	From, Last uint64
 	// Once stops Run when it has every event there is, and at the first failure of the broker.
 	Once bool
 
@@ -34,11 +38,11 @@ type Follower struct {
 	Event func(terminal string, e store.Event) error
 	// Notice is told of events that are gone for good, and of failures that Run goes on from.
 	Notice func(string)
-	// Idle, if not nil, is called a few times a second between events: a time to save Next.
-	Idle func() error
 
-	tracks map[string]*track
-	err    error
+	cursor
+	tracks   map[string]*track
+	selected time.Time
+	err      error
 }
 
 // A track is what is known of one terminal's journal.
@@ -55,7 +59,14 @@ type answer struct {
 }
 
 // Run follows until ctx ends, reconnecting as often as it must.
-func (f *Follower) Run(ctx context.Context, site *Site) error {
+func (f *Follower) Run(ctx context.Context, site *Site) (err error) {
+	if _, err := site.Select(f.IDs, f.Groups); err != nil {
+		return err
+	}
+	if f.cursor, err = openCursor(f.Cursor); err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(f.save(true), err) }()
 	for failing := false; ; failing = true {
 		s, err := site.Connect(ctx)
 		if err == nil {
@@ -80,7 +91,7 @@ func (f *Follower) follow(ctx context.Context, s *Session) error {
 	if err := f.start(ctx, s); err != nil {
 		return err
 	}
-	messages, answers := make(chan telemetry.Message, 4096), make(chan answer, len(f.Next))
+	messages, answers := make(chan telemetry.Message, 4096), make(chan answer)
 	listening := make(chan error, 1)
 	go func() { // the messages of one filter come before the broker agrees to the next
 		listening <- s.conn.Listen(func(m telemetry.Message) {
@@ -103,13 +114,14 @@ func (f *Follower) follow(ctx context.Context, s *Session) error {
 			}
 		case m := <-messages:
 			id, name := s.topics.Split(m.Topic)
+			if f.tracks[id] == nil && !f.Once && time.Since(f.selected) > retryPause {
+				_ = f.selectTerminals(s.Site) // those selected before stay
+			}
 			f.hear(id, name, m)
 		case a := <-answers:
 			f.answered(a)
 		case <-ticks:
-			if f.Idle != nil {
-				f.err = f.Idle()
-			}
+			f.err = f.save(false)
 			if lacking := f.ask(ctx, s, answers); f.Once && !lacking {
 				return nil
 			}
@@ -119,16 +131,22 @@ func (f *Follower) follow(ctx context.Context, s *Session) error {
 }
 
 func (f *Follower) start(ctx context.Context, s *Session) error {
-	statuses, err := s.Status(ctx)
 	f.tracks = map[string]*track{}
-	for _, status := range slices.DeleteFunc(statuses, func(status Status) bool { _, wanted := f.Next[status.ID]; return !wanted }) {
-		t := new(track)
-		if f.tracks[status.ID] = t; status.Health != nil {
+	if err := f.selectTerminals(s.Site); err != nil {
+		return err
+	}
+	statuses, err := s.Status(ctx, slices.Sorted(maps.Keys(f.tracks))...)
+	for _, status := range statuses {
+		t := f.tracks[status.ID]
+		if t == nil {
+			continue
+		}
+		if status.Health != nil {
 			f.learn(status.ID, *status.Health)
 		}
 		// Health lags by some seconds, so only the terminal can say that there is no more.
 		if f.Once && status.Online {
-			t.newest, f.Next[status.ID] = math.MaxUint64, max(f.Next[status.ID], 1)
+			t.newest, f.next[status.ID] = math.MaxUint64, max(f.next[status.ID], 1)
 		} else if f.Once {
 			f.Notice(status.ID + ": offline")
 			delete(f.tracks, status.ID)
@@ -137,9 +155,20 @@ func (f *Follower) start(ctx context.Context, s *Session) error {
 	return err
 }
 
+func (f *Follower) selectTerminals(site *Site) error {
+	ids, err := site.Select(f.IDs, f.Groups)
+	for _, id := range ids {
+		if f.tracks[id] == nil {
+			f.tracks[id], f.next[id] = new(track), cmp.Or(f.next[id], f.From)
+		}
+	}
+	f.selected = time.Now()
+	return err
+}
+
 func (f *Follower) learn(id string, h telemetry.Health) {
-	if f.Next[id] == 0 {
-		f.Next[id] = h.Seq + 1 - min(f.Last, h.Seq)
+	if f.next[id] == 0 {
+		f.next[id] = h.Seq + 1 - min(f.Last, h.Seq)
 	}
 	f.tracks[id].newest = max(f.tracks[id].newest, h.Sent)
 }
@@ -151,15 +180,15 @@ func (f *Follower) hear(id, name string, m telemetry.Message) {
 	switch {
 	case t == nil:
 	case name == "health" && json.Unmarshal(m.Payload, &h) == nil:
-		if !m.Retained && h.Seq+1 < f.Next[id] {
+		if !m.Retained && h.Seq+1 < f.next[id] && f.next[id] != f.From {
 			f.Notice(fmt.Sprintf("%s: its journal ends at %d, so it has a new one, which follows from the start", id, h.Seq))
-			f.Next[id], t.newest = 1, 0
+			f.next[id], t.newest = 1, 0
 		}
 		f.learn(id, h)
 	case name != "health" && !m.Retained && json.Unmarshal(m.Payload, &e) == nil && e.Seq > 0:
-		if t.newest = max(t.newest, e.Seq); e.Seq == f.Next[id] || (f.Next[id] == 0 && name == "event") {
+		if t.newest = max(t.newest, e.Seq); e.Seq == f.next[id] || (f.next[id] == 0 && name == "event") {
 			if f.err = f.Event(id, e); f.err == nil {
-				f.Next[id], t.askAt = e.Seq+1, time.Now().Add(gapPatience)
+				f.next[id], t.askAt = e.Seq+1, time.Now().Add(gapPatience)
 			}
 		}
 	}
@@ -168,14 +197,17 @@ func (f *Follower) hear(id, name string, m telemetry.Message) {
 // ask has gaps filled, and reports whether there are any.
 func (f *Follower) ask(ctx context.Context, s *Session, answers chan<- answer) (lacking bool) {
 	for id, t := range f.tracks {
-		from, newest := f.Next[id], t.newest
+		from, newest := f.next[id], t.newest
 		if from == 0 || from > newest {
 			continue
 		}
 		if lacking = true; !t.asking && time.Now().After(t.askAt) {
 			t.asking = true
 			go func() {
-				answers <- answer{s.Command(ctx, fleet.Order{Action: fleet.Resend, From: from}, id)[0], from, newest}
+				select {
+				case answers <- answer{s.Command(ctx, fleet.Order{Action: fleet.Resend, From: from}, id)[0], from, newest}:
+				case <-ctx.Done():
+				}
 			}()
 		}
 	}
@@ -195,8 +227,8 @@ func (f *Follower) answered(a answer) {
 		t.askAt = time.Now().Add(retryPause)
 	case a.Reply.First == 0 && t.newest == a.newest:
 		t.newest = a.from - 1
-	case a.Reply.First > f.Next[id]:
-		f.Notice(fmt.Sprintf("%s: the terminal no longer has the events %d to %d", id, f.Next[id], a.Reply.First-1))
-		f.Next[id] = a.Reply.First
+	case a.Reply.First > f.next[id]:
+		f.Notice(fmt.Sprintf("%s: the terminal no longer has the events %d to %d", id, f.next[id], a.Reply.First-1))
+		f.next[id] = a.Reply.First
 	}
 }

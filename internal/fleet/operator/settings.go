@@ -1,8 +1,10 @@
 package operator
 
 import (
+	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -169,11 +171,14 @@ func (st *state) changed(c Change) (map[Scope]string, error) {
 	}
 	for _, text := range slices.Compact(slices.Sorted(maps.Values(merged))) {
 		if err := config.CheckRemote(text); err != nil {
-			return nil, err
+			return nil, errors.New(mergedLine.ReplaceAllString(err.Error(), ""))
 		}
 	}
 	return layers, nil
 }
+
+// mergedLine is a place in text that the user never sees.
+var mergedLine = regexp.MustCompile(`(?m)^settings(:\d+)?: `)
 
 // merged returns the settings that the layers give each terminal.
 func (st *state) merged(layers map[Scope]string, ids []string) (map[string]string, error) {

@@ -22,6 +22,11 @@ type Status struct {
 	Drift    []string          `json:"drift"`    // how it differs from what the site wants, in words
 }
 
+// Well reports whether the terminal is online, with no drift and no alarm.
+func (s Status) Well() bool {
+	return s.Online && len(s.Drift) == 0 && s.Health != nil && len(s.Health.Alarms) == 0
+}
+
 // Status returns the status of the terminals named, or of all.
 func (s *Session) Status(_ context.Context, ids ...string) ([]Status, error) {
 	st, err := s.load()
@@ -86,9 +91,9 @@ func (st *state) drift(id string, r *fleet.Reported, settings string, list uint6
 	note(r.Desired != 0 && r.Desired < st.Terminals[id].Version, "its desired state has not arrived")
 	note(r.People.List < list, "old list of people")
 	note(r.People.Stale, "stale list")
-	note(r.People.Missing > 0, "%d people missing", r.People.Missing)
-	note(r.People.Conflicts > 0, "%d people in conflict", r.People.Conflicts)
-	note(r.People.Local > 0, "%d people enrolled or changed there", r.People.Local)
+	note(r.People.Missing > 0, "people missing: %d", r.People.Missing)
+	note(r.People.Conflicts > 0, "people in conflict: %d", r.People.Conflicts)
+	note(r.People.Local > 0, "people enrolled or changed there: %d", r.People.Local)
 	return drift
 }
 
@@ -141,11 +146,15 @@ func (s *Session) confirm(ctx context.Context, st *state, ids []string, patience
 	return ordered, nil
 }
 
-// ConfirmPeople waits until the removals and changes of a list are in force at every terminal that is online.
-func (s *Session) ConfirmPeople(ctx context.Context, list uint64) ([]Result, error) {
+// ConfirmPeople waits until the removals and changes of the last list are in force at every terminal that is online.
+func (s *Session) ConfirmPeople(ctx context.Context) ([]Result, error) {
+	list, err := s.published()
+	if err != nil {
+		return nil, err
+	}
 	st, err := s.load()
 	if err != nil {
 		return nil, err
 	}
-	return s.confirm(ctx, st, st.ids(), s.Patience, func(_ string, r *fleet.Reported) (bool, string) { return r.People.List >= list, "" })
+	return s.confirm(ctx, st, st.ids(), s.Patience, func(_ string, r *fleet.Reported) (bool, string) { return r.People.List >= list.Version, "" })
 }

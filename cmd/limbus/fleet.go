@@ -1,0 +1,136 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"limbus/internal/fleet"
+	"limbus/internal/fleet/operator"
+)
+
+func init() { register(newFleetCommand) }
+
+// fleetFlags are shared by the subcommands of fleet.
+type fleetFlags struct {
+	dir      *string
+	asJSON   *bool
+	patience *time.Duration
+}
+
+var fleetCommands []func(fleetFlags) *cobra.Command
+
+// registerFleet adds subcommands to fleet. Their files call it from init.
+func registerFleet(newCommands ...func(fleetFlags) *cobra.Command) {
+	fleetCommands = append(fleetCommands, newCommands...)
+}
+
+func newFleetCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fleet",
+		Short: "Manage many terminals through an MQTT broker",
+		Long: `Manage a site's terminals through an MQTT broker. Run this on an operator's
+machine, never on a door: its folder holds the keys that every door obeys.
+
+Start with "init" and "add", and run "sync" daily, which keeps the doors' lists
+of people from going stale.
+
+Exit status: 0 for done, 1 if a terminal refused or did not answer, 2 for an error.`,
+		Args: cobra.NoArgs, RunE: showHelp,
+	}
+	f := fleetFlags{
+		dir:      cmd.PersistentFlags().String("fleet", operator.DefaultDir(), "`folder` that holds the site (or set LIMBUS_FLEET)"),
+		asJSON:   jsonFlag(cmd),
+		patience: cmd.PersistentFlags().Duration("timeout", operator.DefaultPatience, "how long terminals have to answer, and so how long a command stays good"),
+	}
+	cobra.CheckErr(cmd.MarkPersistentFlagDirname("fleet"))
+	for _, newCommand := range fleetCommands {
+		cmd.AddCommand(newCommand(f))
+	}
+	return cmd
+}
+
+func (f fleetFlags) open(cmd *cobra.Command) (*operator.Site, error) {
+	if *f.patience < time.Second || *f.patience > fleet.MaxExpiry {
+		return nil, errors.New("--timeout must be from 1s to 2m")
+	}
+	site, err := operator.Open(*f.dir)
+	if err == nil {
+		site.Waiting = func() { warn(cmd, "waiting for another command to finish with %s", *f.dir) }
+	}
+	return site, err
+}
+
+// withBroker runs fn in a session with the site's broker, or with another.
+func (f fleetFlags) withBroker(cmd *cobra.Command, broker string, fn func(*operator.Session) error) error {
+	site, err := f.open(cmd)
+	if err != nil {
+		return err
+	}
+	s, err := site.ConnectTo(cmd.Context(), broker)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	s.Patience = *f.patience
+	return fn(s)
+}
+
+// withSession runs fn once the site's broker holds the site's keys.
+func (f fleetFlags) withSession(cmd *cobra.Command, fn func(*operator.Session) error) error {
+	return f.withBroker(cmd, "", func(s *operator.Session) error {
+		if err := s.SyncIfNew(cmd.Context()); err != nil {
+			return err
+		}
+		return fn(s)
+	})
+}
+
+// completeTerminal offers the site's terminals.
+func (f fleetFlags) completeTerminal(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
+	if site, err := operator.Open(*f.dir); err == nil {
+		ids, _ = site.Select(nil, nil) // nothing is offered after an error
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+// printResults names the terminals that failed or were away, and counts the others. Being away is a failure only if strict.
+func (f fleetFlags) printResults(cmd *cobra.Command, what string, results []operator.Result, strict bool) (status error) {
+	done, failures := 0, map[string][]string{}
+	var order []string
+	for _, r := range results {
+		if r.Error == "" {
+			done++
+		} else if failures[r.Error] = append(failures[r.Error], r.Terminal); len(failures[r.Error]) == 1 {
+			order = append(order, r.Error)
+		}
+		if r.Error != "" && (strict || !r.Offline) {
+			status = errNegative
+		}
+		if *f.asJSON {
+			status = cmp.Or(printJSON(cmd, r), status)
+		}
+	}
+	if *f.asJSON {
+		return status
+	}
+	for _, failure := range order {
+		warn(cmd, "%s: %s", someOf(failures[failure]), oneLine(failure))
+	}
+	printf(cmd, "%s at %d of %s\n", what, done, count(len(results), "terminal", "terminals"))
+	return status
+}
+
+func someOf(ids []string) string {
+	const most = 8
+	if len(ids) > most {
+		return strings.Join(ids[:most], ", ") + " and " + count(len(ids)-most, "other", "others")
+	}
+	return strings.Join(ids, ", ")
+}
+
+// oneLine shows text from a terminal, which may list several faults.
+func oneLine(text string) string { return printable(strings.ReplaceAll(text, "\n", "; ")) }

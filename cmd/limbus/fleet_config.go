@@ -1,0 +1,155 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"limbus/internal/config"
+	"limbus/internal/fleet/operator"
+)
+
+func init() { registerFleet(fleetFlags.config) }
+
+func (f fleetFlags) config() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "config",
+		Short: "Set, compare and roll out the terminals' settings",
+		Long: `Settings are kept for the site, for groups and for single terminals, each over
+the one before, and all over a terminal's own file. Pins, the lamp, the camera and
+liveness can be set only in that file.`,
+		Args: cobra.NoArgs, RunE: showHelp,
+	}
+	cmd.AddCommand(f.configShow(), f.configSet(), f.configDiff(), f.configRollout())
+	return cmd
+}
+
+// changing makes a subcommand whose arguments and flags describe a change, which may be none only if optional.
+func (f fleetFlags) changing(cmd *cobra.Command, optional bool, run func(*cobra.Command, *operator.Session, operator.Change) error) *cobra.Command {
+	flags := cmd.Flags()
+	group := flags.String("group", "", "change the settings of the `group`, and not the site's")
+	terminal := flags.String("terminal", "", "change the settings of the terminal with this `ID`, and not the site's")
+	file := flags.String("file", "", "replace those settings with this TOML `file`")
+	unset := flags.StringSlice("unset", nil, "`keys` to take out of them")
+	cmd.MarkFlagsMutuallyExclusive("group", "terminal")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("terminal", f.completeTerminal))
+	cmd.Use += " [KEY=VALUE...]"
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		change := operator.Change{Scope: operator.SiteScope, Set: args, Unset: *unset}
+		// An empty variable in a script must not widen a change to the whole site.
+		if flags.Changed("group") {
+			change.Scope = operator.GroupScope(*group)
+		} else if flags.Changed("terminal") {
+			change.Scope = operator.TerminalScope(*terminal)
+		}
+		if flags.Changed("file") {
+			text, err := config.ReadText(*file)
+			if change.Replace = &text; err != nil {
+				return err
+			}
+		} else if len(args)+len(*unset) == 0 && !optional {
+			return errors.New("give KEY=VALUE, --unset or --file")
+		}
+		return f.withSession(cmd, func(s *operator.Session) error { return run(cmd, s, change) })
+	}
+	return cmd
+}
+
+func (f fleetFlags) configSet() *cobra.Command {
+	return f.changing(&cobra.Command{
+		Use:   "set",
+		Short: "Change settings at once, and wait for the terminals to confirm",
+		Example: `  limbus fleet config set door.unlock_time=8s
+  limbus fleet config set --group lobby --file lobby.toml
+  limbus fleet config set --terminal front-door --unset door.unlock_time`,
+	}, false, func(cmd *cobra.Command, s *operator.Session, change operator.Change) error {
+		results, err := s.Configure(cmd.Context(), change)
+		if err != nil {
+			return err
+		}
+		return f.printResults(cmd, "in force", results, false)
+	})
+}
+
+func (f fleetFlags) configRollout() *cobra.Command {
+	var r operator.Rollout
+	cmd := f.changing(&cobra.Command{
+		Use:   "rollout",
+		Short: "Change settings in stages, and undo the change if terminals fail",
+		Long: `Change settings at a few terminals first, then at more. A terminal fails if it
+refuses them, does not confirm, goes offline or raises a new alarm. The roll-out
+then stops and undoes itself, as it does when interrupted.`,
+		Example: "  limbus fleet config rollout recognition.tries=4 --stages 1,25,100 --soak 10m",
+	}, false, func(cmd *cobra.Command, s *operator.Session, change operator.Change) error {
+		r.Staged = func(results []operator.Result) { _ = f.printResults(cmd, "stage in force", results, true) } // Roll judges them
+		offline, err := s.Roll(cmd.Context(), change, r)
+		if errors.Is(err, operator.ErrStopped) {
+			warn(cmd, "%s", oneLine(err.Error()))
+			return errNegative
+		}
+		if err == nil && len(offline) > 0 {
+			warn(cmd, "%s: offline, and will take the change on returning", someOf(offline))
+		}
+		return err
+	})
+	cmd.Flags().IntSliceVar(&r.Stages, "stages", []int{1, 10, 50, 100}, "`percentages` of the terminals to have reached after each stage")
+	cmd.Flags().DurationVar(&r.Soak, "soak", 30*time.Second, "how long to watch each stage")
+	cmd.Flags().IntVar(&r.Tolerate, "tolerate", 0, "how many terminals may fail")
+	return cmd
+}
+
+func (f fleetFlags) configDiff() *cobra.Command {
+	return f.changing(&cobra.Command{
+		Use:   "diff",
+		Short: "Show where terminals differ from the settings, or what a change would do",
+		Long:  "Compare what terminals report with the site's settings, as they would be after a\nchange if one is given. Nothing is changed.\n\nExit status: 1 if there are differences.",
+	}, true, func(cmd *cobra.Command, s *operator.Session, change operator.Change) error {
+		differences, err := s.Diff(cmd.Context(), change)
+		if err != nil || len(differences) == 0 {
+			return err
+		}
+		const own = "(its own)"
+		return cmp.Or(printRows(cmd, *f.asJSON, "KEY\tHAS\tWANTED\tTERMINALS", differences, func(d operator.Difference) string {
+			return fmt.Sprintf("%s\t%s\t%s\t%s", d.Key, cmp.Or(d.Has, own), cmp.Or(d.Wanted, own), someOf(d.Terminals))
+		}), error(errNegative))
+	})
+}
+
+func (f fleetFlags) configShow() *cobra.Command {
+	return &cobra.Command{
+		Use: "show", Short: "List the settings of the site, its groups and its terminals", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			site, err := f.open(cmd)
+			if err != nil {
+				return err
+			}
+			settings, err := site.Settings()
+			if err != nil {
+				return err
+			}
+			return printRows(cmd, *f.asJSON, "FOR\tKEY\tVALUE", settings, func(s operator.Setting) string {
+				return fmt.Sprintf("%s\t%s\t%s", s.Scope, s.Key, s.Value)
+			})
+		},
+	}
+}
+
+// printRows prints a table whose cells are parted by tabs, or else a line of JSON a row.
+func printRows[T any](cmd *cobra.Command, asJSON bool, header string, rows []T, cells func(T) string) error {
+	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	if !asJSON {
+		fmt.Fprintln(table, header)
+	}
+	for _, row := range rows {
+		if !asJSON {
+			fmt.Fprintln(table, cells(row))
+		} else if err := printJSON(cmd, row); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
+}

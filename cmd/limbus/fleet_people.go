@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"limbus/internal/fleet/operator"
+)
+
+func init() { registerFleet(fleetFlags.people) }
+
+// people gives the commands for one terminal's people the site's data folder, and publishes what they change.
+func (f fleetFlags) people() *cobra.Command {
+	cmd := newPeopleCommand()
+	cmd.Short = "Enrol, list, change and remove the people known at the site's doors"
+	enroll := newEnrollCommand()
+	for _, live := range []string{"live", "eyes"} { // "fleet enroll" uses a terminal's camera
+		cobra.CheckErr(enroll.Flags().MarkHidden(live))
+	}
+	cmd.AddCommand(enroll, newImportCommand())
+	for _, c := range append(cmd.Commands(), cmd) {
+		if data := c.PersistentFlags().Lookup("data"); data != nil {
+			data.Hidden = true
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		local := sub.RunE
+		sub.ValidArgsFunction, sub.Example = nil, ""
+		sub.RunE = func(cmd *cobra.Command, args []string) error {
+			return f.onSitePeople(cmd, func() error { return local(cmd, args) })
+		}
+	}
+	return cmd
+}
+
+func (f fleetFlags) onSitePeople(cmd *cobra.Command, local func() error) error {
+	if cmd.Flags().Changed("data") {
+		return errors.New("the site's people are in its own folder: use --fleet, not --data")
+	}
+	site, err := f.open(cmd)
+	if err != nil {
+		return err
+	}
+	asJSON, _ := cmd.Flags().GetBool("json") // the wrapped command has a flag of its own
+	if *f.asJSON = asJSON; cmd.Flags().Set("data", site.PeopleDir()) != nil {
+		return errors.New("this command has no data folder")
+	}
+	// Those enrolled at terminals join the site's people first, so that the command finds them.
+	err = f.withSession(cmd, func(s *operator.Session) error {
+		if offered, err := s.Offered(""); err != nil || !offered {
+			return err
+		}
+		done, err := s.PublishPeople(cmd.Context(), operator.PeopleOptions{})
+		printNotes(cmd, done)
+		return err
+	})
+	if err != nil {
+		warn(cmd, "people enrolled at terminals since the last sync are left out: %v", err)
+	}
+	status := local()
+	if slices.Contains([]string{"list", "show", "export"}, cmd.Name()) {
+		return status
+	}
+	err = f.withBroker(cmd, "", func(s *operator.Session) error {
+		done, err := s.PublishPeople(cmd.Context(), operator.PeopleOptions{})
+		if printNotes(cmd, done); err == nil && done.Fresh {
+			confirmed := f.confirmPeople(cmd, s, "in force")
+			status = cmp.Or(status, confirmed)
+		}
+		return err
+	})
+	if _, said := errors.AsType[exitStatus](status); status != nil && !said {
+		return errors.Join(status, err)
+	}
+	return cmp.Or(unpublished(err), status)
+}
+
+// confirmPeople waits for the terminals to have the site's last list.
+func (f fleetFlags) confirmPeople(cmd *cobra.Command, s *operator.Session, what string) error {
+	results, err := s.ConfirmPeople(cmd.Context())
+	if err != nil {
+		return err
+	}
+	return f.printResults(cmd, what, results, false)
+}

@@ -1,0 +1,148 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"limbus/internal/fleet/operator"
+)
+
+func init() {
+	registerFleet(fleetFlags.initSite, fleetFlags.sync, fleetFlags.rotate, fleetFlags.certify)
+}
+
+func (f fleetFlags) initSite() *cobra.Command {
+	var plan operator.Plan
+	cmd := &cobra.Command{
+		Use:   "init SITE --broker ADDRESS",
+		Short: "Make a site's keys, and a configuration for its broker",
+		Long: `Make a site's keys. With a tls:// address, the site also gets a certificate
+authority, which vouches for the broker and for each terminal. With tcp://,
+terminals log in with passwords.`,
+		Example: "  limbus fleet init hq --broker tls://broker.example:8883",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			plan.Site = args[0]
+			site, err := operator.Init(*f.dir, plan)
+			if err != nil {
+				return err
+			}
+			if *f.asJSON {
+				return printJSON(cmd, map[string]string{"site": site.Name(), "folder": *f.dir, "broker_folder": site.BrokerDir(), "root_key": site.RootKeyFile()})
+			}
+			printf(cmd, `made the site %s in %s
+next:
+  1. limbus fleet add ID...
+  2. copy %s to %s on the broker, and include its mosquitto.conf
+  3. run "limbus fleet sync" now, and daily from then on
+  4. move %s somewhere safe: only "limbus fleet rotate" needs it
+`, site.Name(), *f.dir, site.BrokerDir(), operator.BrokerHome, site.RootKeyFile())
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&plan.Broker, "broker", "", "`address` of the broker, as terminals reach it")
+	flags.BoolVar(&plan.Passwords, "passwords", false, "log in with passwords over TLS, and not with client certificates")
+	flags.StringVar(&plan.CAFile, "ca-file", "", "PEM `file` of the authority behind a certificate that the broker has already")
+	flags.BoolVar(&plan.SystemCA, "system-ca", false, "the broker has a certificate from a public authority")
+	flags.BoolVar(&plan.AllowPlaintext, "allow-plaintext", false, "allow tcp:// to another machine, which shows the network names, times and passwords")
+	cmd.MarkFlagsMutuallyExclusive("ca-file", "system-ca")
+	return cmd
+}
+
+func (f fleetFlags) sync() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sync",
+		Short: "Publish whatever the broker lacks, and renew the list of people",
+		Long: `Take in the people enrolled at terminals, publish whatever the broker lacks, and
+sign the list of people anew. Run it daily: by default, a door whose list is
+a week old admits nobody.`,
+		Args: cobra.NoArgs,
+	}
+	all := cmd.Flags().Bool("all", false, "publish everything again, and have terminals retry what they refused")
+	broker := cmd.Flags().String("broker", "", "`address` of another broker to publish to, before moving terminals to it")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return f.withBroker(cmd, *broker, func(s *operator.Session) error {
+			done, err := s.Sync(cmd.Context(), *all)
+			if err != nil {
+				return err
+			}
+			if *f.asJSON {
+				return printJSON(cmd, done)
+			}
+			printNotes(cmd, done)
+			printf(cmd, "published a list of %s: %d sent, %d removed\n", count(done.People, "person", "people"), done.Sent, done.Removed)
+			return nil
+		})
+	}
+	return cmd
+}
+
+func printNotes(cmd *cobra.Command, done operator.Publication) {
+	for _, note := range done.Notes {
+		warn(cmd, "%s", printable(note))
+	}
+}
+
+// publishEdit syncs after a change to the site's folder.
+func (f fleetFlags) publishEdit(cmd *cobra.Command) error {
+	return unpublished(f.withBroker(cmd, "", func(s *operator.Session) error {
+		done, err := s.Sync(cmd.Context(), false)
+		printNotes(cmd, done)
+		return err
+	}))
+}
+
+func unpublished(err error) error {
+	if err != nil {
+		return fmt.Errorf(`saved, but the doors do not know until "limbus fleet sync" succeeds: %w`, err)
+	}
+	return nil
+}
+
+func (f fleetFlags) rotate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rotate",
+		Short: "Replace and revoke the operator's keys",
+		Long: `Replace the key that signs for the operator, and those that seal people. Each
+terminal stops obeying the old key as soon as it hears of this; "status" shows
+"old keys" for those that have not.`,
+		Args: cobra.NoArgs,
+	}
+	rootFile := cmd.Flags().String("root-key", "", "`file` of the root key, if it has been moved out of the site's folder")
+	root := cmd.Flags().Bool("root", false, "replace the root key too, in its file")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		site, err := f.open(cmd)
+		if err == nil {
+			err = site.Rotate(cmd.Context(), cmp.Or(*rootFile, site.RootKeyFile()), *root)
+		}
+		if err == nil {
+			err = f.publishEdit(cmd)
+		}
+		if err != nil {
+			return err
+		}
+		return f.withBroker(cmd, "", func(s *operator.Session) error { return f.confirmPeople(cmd, s, "the new keys are in force") })
+	}
+	return cmd
+}
+
+func (f fleetFlags) certify() *cobra.Command {
+	return &cobra.Command{
+		Use:   "certify HOST...",
+		Short: "Make the broker a certificate for other names or addresses",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, hosts []string) error {
+			site, err := f.open(cmd)
+			if err == nil {
+				err = site.CertifyBroker(hosts...)
+			}
+			if err == nil && !*f.asJSON {
+				printf(cmd, "wrote broker.pem and broker.key in %s\n", site.BrokerDir())
+			}
+			return err
+		},
+	}
+}
