@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"limbus/internal/clock"
@@ -57,6 +58,9 @@ type Reporter struct {
 	state   func() (State, <-chan struct{})
 	unlock  func()
 	guest   func(context.Context, *Conn) error
+
+	connected atomic.Bool
+	sent      atomic.Uint64 // the feed's, for other goroutines
 }
 
 // New checks the options. It does not touch the network.
@@ -78,6 +82,7 @@ func New(o Options) (*Reporter, error) {
 		r.state = func() (State, <-chan struct{}) { return State{Door: "locked", Contact: "closed"}, nil }
 	}
 	r.config.Set(o.Config)
+	r.sent.Store(feed.sent)
 	return r, nil
 }
 
@@ -91,6 +96,16 @@ func (r *Reporter) SetConfig(cfg Config) {
 // Resend publishes the journal from an event on, on the resent topic. It returns the first such event that is
 // still kept, or 0 for none.
 func (r *Reporter) Resend(from uint64) (first uint64, err error) { return r.feed.request(from) }
+
+// Connected reports whether the broker is.
+func (r *Reporter) Connected() bool { return r.connected.Load() }
+
+// Backlog counts the events that the broker has yet to acknowledge.
+func (r *Reporter) Backlog() uint64 {
+	sent := r.sent.Load()
+	last, _ := r.feed.journal.LastSeq() // the store raises its own alarm
+	return max(last, sent) - sent
+}
 
 // Run reports until ctx ends, reconnecting as often as it must. It then spends
 // up to five seconds sending what is left. With no broker it only waits.
@@ -154,6 +169,8 @@ func (r *Reporter) session(ctx, wanted context.Context, cfg Config) error {
 	}
 	r.log.Info("connected to the broker", "broker", cfg.Broker, "topics", r.address.Topic("#"))
 	r.alarms.Set(AlarmBroker, nil)
+	r.connected.Store(true)
+	defer r.connected.Store(false)
 	if err := r.follow(c, wanted.Done()); err != nil {
 		return err
 	}
@@ -190,7 +207,7 @@ func (r *Reporter) follow(c *Conn, stop <-chan struct{}) error {
 	for stopping, ticked := false, false; ; {
 		wake := r.feed.journal.Appended()
 		more, err := r.feed.sendBatch(c)
-		if err != nil {
+		if r.sent.Store(r.feed.sent); err != nil {
 			return err
 		}
 		finished := stopping && !more

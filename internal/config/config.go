@@ -24,6 +24,7 @@ import (
 	"limbus/internal/wiegand"
 	"limbus/nir"
 	"limbus/telemetry"
+	"limbus/telemetry/metrics"
 )
 
 // Where a packaged terminal keeps its files.
@@ -51,6 +52,7 @@ type Config struct {
 	Retention   people.Retention `toml:"retention"`
 	MQTT        telemetry.Config `toml:"mqtt"`
 	Fleet       fleet.Config     `toml:"fleet"`
+	Metrics     metrics.Config   `toml:"metrics"`
 	Log         Log              `toml:"log"`
 }
 

@@ -88,6 +88,7 @@ func Open(ctx context.Context, c config.Config, options Options) (*Daemon, error
 		d.openTerminal,
 		d.openAPI,
 		d.openMQTT,
+		d.openMetrics,
 	} {
 		if err := open(ctx, d.config.Load()); err != nil {
 			return nil, errors.Join(err, d.Close())
