@@ -1,0 +1,87 @@
+package people
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"reflect"
+	"testing"
+	"time"
+
+	"limbus/store"
+)
+
+func TestRestoreMergesAndRemovalsWin(t *testing.T) {
+	r := openRegistry(t, t.TempDir(), defaultModel())
+	eye := func(n uint64) []Probe { return drawn(r.recognizer.Version(), n, 1) }
+	for n, name := range []string{"Ada", "Bo", "Cy"} {
+		enrolOne(t, r, Enrolment{Name: name, Probes: eye(uint64(n))})
+	}
+	key := must(r.store.NewRecoveryKey("test"))
+	var backup bytes.Buffer
+	ok(t, errors.Join(r.store.SetSetting("shared", 1), r.store.SetSetting(store.LocalPrefix+"own", 2), r.store.Backup("test", &backup)))
+
+	must(r.Remove("test", "Bo"))
+	cy, _ := r.store.Person("Cy")
+	cy.Suspended = true
+	must(r.Update("test", cy))
+	if got := must(r.Restore("test", bytes.NewReader(backup.Bytes()), key)); !reflect.DeepEqual(got, Restored{Current: 2, Removed: 1, SkippedEvents: 5}) {
+		t.Errorf("on the same terminal: %+v", got)
+	}
+	if cy, _ = r.store.Person("Cy"); !cy.Suspended || who(r, eye(1)) != "" {
+		t.Error("the backup undid a suspension or a removal")
+	}
+
+	other := openRegistry(t, t.TempDir(), defaultModel())
+	enrolOne(t, other, Enrolment{Name: "ada", Probes: eye(9)})
+	got := must(other.Restore("test", bytes.NewReader(backup.Bytes()), key))
+	if got.People != 2 || got.Settings != 1 || len(got.Refused) != 1 || who(other, eye(1)) != "Bo" || who(other, eye(0)) != "" {
+		t.Errorf("on another terminal: %+v", got)
+	}
+}
+
+func TestABadBackupIsRefused(t *testing.T) {
+	r := openRegistry(t, t.TempDir(), defaultModel())
+	for n := range uint64(30) {
+		enrolOne(t, r, Enrolment{Name: fmt.Sprint(n), Probes: drawn(r.recognizer.Version(), n, 1)})
+	}
+	key := must(r.store.NewRecoveryKey("test"))
+	var backup bytes.Buffer
+	ok(t, r.store.Backup("test", &backup))
+	whole, target := backup.Bytes(), openRegistry(t, t.TempDir(), defaultModel())
+	flipped := bytes.Clone(whole)
+	flipped[len(flipped)/2] ^= 1
+	for name, file := range map[string][]byte{"empty": nil, "text": []byte("name,card\n"), "cut": whole[:len(whole)-1], "half": whole[:len(whole)/2], "flipped": flipped} {
+		if _, err := target.Restore("test", bytes.NewReader(file), key); !errors.Is(err, store.ErrInvalid) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+	if _, err := target.Restore("test", &backup, must(r.store.NewRecoveryKey("test"))); !errors.Is(err, store.ErrInvalid) || target.store.Len() != 0 {
+		t.Errorf("another key: %v, and %d people were restored", err, target.store.Len())
+	}
+}
+
+func TestRetention(t *testing.T) {
+	r, now := openRegistry(t, t.TempDir(), defaultModel()), time.Now()
+	day := func(n int) *time.Time { return new(now.AddDate(0, 0, n)) }
+	eye := drawn(r.recognizer.Version(), 1, 1)
+	must(r.Enrol("test",
+		Enrolment{Name: "staff"},
+		Enrolment{Name: "visitor", Probes: eye, Details: Details{KeepUntil: day(2)}},
+		Enrolment{Name: "contractor", Details: Details{ValidUntil: day(5)}},
+	))
+	limits := Retention{EventDays: 100, ExpiredDays: 30}
+	for _, step := range []struct {
+		day            int
+		limits         Retention
+		people, events int
+	}{{1, limits, 3, 3}, {2, limits, 2, 4}, {34, limits, 2, 4}, {999, DefaultRetention(), 2, 4}, {35, limits, 1, 5}, {101, limits, 1, 0}} {
+		ok(t, r.Expire(*day(step.day), step.limits))
+		if events := len(must(r.store.EventsAfter(0, 0))); r.store.Len() != step.people || events != step.events {
+			t.Errorf("%+v: %d people and %d events", step, r.store.Len(), events)
+		}
+	}
+	if who(r, eye) != "" {
+		t.Error("the visitor is still known")
+	}
+}
