@@ -2,12 +2,17 @@ package pipeline
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 
 	"limbus/models"
 	"limbus/pipeline/match"
 )
+
+// ErrUncalibrated is returned for a method whose strangers' scores have not been measured. It has no threshold.
+var ErrUncalibrated = errors.New("no calibration")
 
 // Calibration is the file METHOD.json: a scorer, and the models that it was fitted to.
 type Calibration struct {
@@ -16,19 +21,46 @@ type Calibration struct {
 	match.Scorer
 }
 
+// unreachable is the tail of an uncalibrated scorer: it puts every threshold above every score.
+var unreachable = match.Tail{Origin: math.MaxFloat32, Scale: 1}
+
+// Fitted reports whether the scorer has a threshold that a score can reach.
+func (c Calibration) Fitted() bool { return c.Tail != unreachable }
+
 func uncalibrated(iris, periocular string) Calibration {
 	raw := match.Normal{Spread: 1}
-	c := Calibration{iris, periocular, match.Scorer{Version: iris, Iris: raw, Periocular: raw, Tail: match.Tail{Origin: math.MaxFloat32, Scale: 1}}}
+	c := Calibration{iris, periocular, match.Scorer{Version: iris, Iris: raw, Periocular: raw, Tail: unreachable}}
 	if periocular != "" {
 		c.Version += "+" + periocular
 	}
 	return c
 }
 
+func readCalibration(dir string, m Method) ([]byte, error) {
+	data, err := models.Read(dir, m.String()+".json")
+	if missing, ok := errors.AsType[*fs.PathError](err); ok && missing.Op == "open" && errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w for %q, so it has no safe threshold: make %[2]s.json in the models folder, as docs/methods.md shows", ErrUncalibrated, m)
+	}
+	return data, err
+}
+
+// loadFallback reads the scorer for Gabor codes of the eyes that m finds. The embedded one holds for the usual
+// segmenters. With others it takes one of their own, and without that the fallback matches nobody.
+func (c *Calibration) loadFallback(dir string, m Method) error {
+	m.Code, m.Strip = gaborCode, ""
+	if m == (Method{Code: gaborCode, Segmenter: m.Segmenter}) {
+		return c.load("", Method{Code: gaborCode})
+	}
+	if err := c.load(dir, m); !errors.Is(err, ErrUncalibrated) {
+		return err
+	}
+	return nil
+}
+
 // load reads the scorer for c's models. A periocular model that it was not fitted to has no say in decisions.
-func (c *Calibration) load(dir, method string) error {
-	name := method + ".json"
-	data, err := models.Read(dir, name)
+func (c *Calibration) load(dir string, m Method) error {
+	name := m.String() + ".json"
+	data, err := readCalibration(dir, m)
 	if err != nil {
 		return err
 	}

@@ -1,29 +1,21 @@
 package pipeline
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"image"
 	"io"
 	"os"
 
 	"limbus/models"
-	"limbus/pipeline/classical"
-	"limbus/pipeline/encode"
-	"limbus/pipeline/eye"
 	"limbus/pipeline/gabor"
 	"limbus/pipeline/localize"
 	"limbus/pipeline/match"
 	"limbus/pipeline/periocular"
-	"limbus/pipeline/segment"
-	"limbus/pipeline/template"
-	"limbus/pipeline/unwrap"
 )
 
 // Options chooses the stages. Its zero value is the default recognition.
 type Options struct {
-	// Method is "cnn", or "gabor" for an iris path with no trained weights.
+	// Method is "cnn", "gabor" for an iris path with no trained weights, or any other name that ParseMethod takes.
 	Method string `toml:"method" json:"method"`
 	// Localizer is "daugman" or "hough".
 	Localizer string `toml:"localizer" json:"localizer"`
@@ -33,33 +25,55 @@ type Options struct {
 	PeriocularModel string `toml:"periocular_model" json:"periocular_model"`
 }
 
-func (o Options) method() string { return cmp.Or(o.Method, "cnn") }
+// Validate checks the names, and that the method has a calibration. It loads no model.
+func (o Options) Validate() (err error) {
+	m, err := ParseMethod(o.Method)
+	if err == nil {
+		if _, missing := readCalibration(o.Models, m); errors.Is(missing, ErrUncalibrated) {
+			err = missing
+		}
+	}
+	if err != nil {
+		err = fmt.Errorf("method: %w", err)
+	}
+	if _, unknown := localize.ByName(o.Localizer); unknown != nil {
+		err = errors.Join(err, fmt.Errorf("localizer: %w", unknown))
+	}
+	return err
+}
 
 // Recognizer holds the stages. It is safe for concurrent use, and each call uses one core.
 type Recognizer struct {
-	segmenter interface {
-		Segment(img *image.Gray) ([]eye.Eye, error)
-	}
-	encoder interface {
-		Encode(s *unwrap.Strip) (template.Iris, error)
-	}
+	method    Method
+	segmenter segmenter
+	encoder   encoder
 	describer *periocular.Describer
 	made      Calibration
 	fallback  *Recognizer
 	loaded    []io.Closer
 }
 
-// New loads the stages that the options choose, and their calibration.
+// New loads the stages that the options choose, and their calibration. Without one, the error is ErrUncalibrated.
 func New(o Options) (*Recognizer, error) {
 	r, err := Uncalibrated(o)
 	if err != nil {
 		return nil, err
 	}
 	r.fallback = &Recognizer{segmenter: r.segmenter, encoder: gabor.Encoder{}, made: uncalibrated(gabor.Version, "")}
-	if err := errors.Join(r.made.load(o.Models, o.method()), r.fallback.made.load("", "gabor")); err != nil {
+	if err := errors.Join(r.made.load(o.Models, r.method), r.fallback.made.loadFallback(o.Models, r.method)); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
+}
+
+// ForTrial is New where the method has a calibration, and Uncalibrated where it has none.
+// It is for measuring, never for deciding.
+func ForTrial(o Options) (*Recognizer, error) {
+	r, err := New(o)
+	if errors.Is(err, ErrUncalibrated) {
+		return Uncalibrated(o)
+	}
+	return r, err
 }
 
 // Uncalibrated loads the stages alone, for training. Its scores are raw, and none reaches a threshold.
@@ -70,7 +84,13 @@ func Uncalibrated(o Options) (_ *Recognizer, err error) {
 			err = errors.Join(err, r.Close())
 		}
 	}()
-	iris, err := r.loadIris(o)
+	if r.method, err = ParseMethod(o.Method); err != nil {
+		return nil, err
+	}
+	if err := r.loadSegmenter(o); err != nil {
+		return nil, err
+	}
+	iris, err := r.loadEncoder(o)
 	if err != nil {
 		return nil, err
 	}
@@ -88,38 +108,12 @@ func Uncalibrated(o Options) (_ *Recognizer, err error) {
 	return r, nil
 }
 
-// loadIris sets the segmenter and the encoder, and returns the version of their codes.
-func (r *Recognizer) loadIris(o Options) (version string, err error) {
-	find, err := localize.ByName(o.Localizer)
-	if err != nil {
-		return "", err
-	}
-	switch o.method() {
-	case "gabor":
-		r.segmenter, r.encoder = classical.New(find), gabor.Encoder{}
-		return gabor.Version, nil
-	case "cnn":
-		var sessions [3]*models.Session
-		var onnx []byte
-		for i, name := range []string{"finder.onnx", "segmenter.onnx", "encoder.onnx"} {
-			if onnx, err = models.Read(o.Models, name); err != nil {
-				return "", err
-			}
-			if sessions[i], err = models.Open(onnx); err != nil {
-				return "", fmt.Errorf("%s: %w", name, err)
-			}
-			r.loaded = append(r.loaded, sessions[i])
-		}
-		r.segmenter = segment.Segmenter{Finder: sessions[0], Mapper: sessions[1], Localize: find}
-		r.encoder = encode.Encoder{Model: sessions[2]}
-		return "cnn-" + models.Digest(onnx), nil // the encoder's: any segmenter's strips suit it
-	}
-	return "", fmt.Errorf("unknown method %q: choose cnn or gabor", o.Method)
-}
-
 // Fallback returns a recognizer with r's segmenter, the Gabor encoder and no periocular model.
 // Its templates outlive every change of models. It is closed with r.
 func (r *Recognizer) Fallback() *Recognizer { return r.fallback }
+
+// Method returns the stages that r is made of.
+func (r *Recognizer) Method() Method { return r.method }
 
 // Version names the templates that this recognizer makes and can compare.
 func (r *Recognizer) Version() string { return r.made.Version }

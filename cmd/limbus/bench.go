@@ -27,7 +27,7 @@ camera. Stop the terminal first, or the two will slow each other.`,
 	cmd.Flags().IntVar(&o.Eyes, "eyes", 100_000, "`number` of eyes in the gallery, at 2 KB of memory each")
 	cmd.Flags().IntVar(&o.Rounds, "rounds", 21, "`number` of times that each step is timed")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		recognizer, err := pipeline.New(*recognition)
+		recognizer, err := pipeline.ForTrial(*recognition)
 		if err != nil {
 			return err
 		}

@@ -21,6 +21,7 @@ type evalCommand struct {
 	options                           eval.Options
 	asJSON                            *bool
 	scores, plots, sessions, imported string
+	compared                          *comparisonFlags
 }
 
 func newEvalCommand() *cobra.Command {
@@ -35,7 +36,8 @@ from its folder. Each eye is its own class. No quality or liveness check
 applies, and an image with no eye in it fails all its genuine pairs.`,
 		Example: `  limbus eval eyes.csv --plots plots
   limbus eval eyes.csv --json --scores scores.csv
-  limbus eval eyes.csv --sessions '_S\d_' --people 10000`,
+  limbus eval eyes.csv --sessions '_S\d_' --people 10000
+  limbus eval eyes.csv --compare cnn,gabor,log-gabor+strip-local,periocular`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0]) },
 	}
@@ -50,6 +52,7 @@ applies, and an image with no eye in it fails all its genuine pairs.`,
 	f.IntVar(&c.options.Policy.Tries, "tries", 1, "`number` of searches that share that chance")
 	f.IntVar(&c.options.Worst, "worst", 5, "list this `number` of the worst pairs of each kind")
 	cmd.MarkFlagsMutuallyExclusive("import", "scores")
+	c.compared = compareFlags(cmd, "measure these `names` side by side", "import", "scores", "people", "false-accept", "tries", "worst")
 	return cmd
 }
 
@@ -80,6 +83,10 @@ func (c *evalCommand) run(cmd *cobra.Command, path string) error {
 	if err := c.check(path); err != nil {
 		return err
 	}
+	c.options.Progress = func(stage string, steps int) func() { return newProgress(cmd, steps, stage).Step }
+	if cmd.Flags().Changed("compare") {
+		return c.compare(cmd, rows)
+	}
 	e, err := c.evaluate(cmd, rows)
 	if err != nil {
 		return err
@@ -103,12 +110,11 @@ func (c *evalCommand) evaluate(cmd *cobra.Command, rows []manifest.Row) (*eval.E
 	if c.imported != "" {
 		return eval.Import(c.imported, rows, c.options)
 	}
-	recognizer, err := pipeline.New(*c.recognition)
+	recognizer, err := pipeline.ForTrial(*c.recognition)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = recognizer.Close() }()
-	c.options.Progress = func(stage string, steps int) func() { return newProgress(cmd, steps, stage).Step }
 	return eval.Run(cmd.Context(), recognizer, rows, c.options)
 }
 

@@ -13,7 +13,7 @@ func recognitionFlags(cmd *cobra.Command) *pipeline.Options {
 		cmd.Flags().StringVar(value, name, choices[0], usage)
 		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 	}
-	choice(&o.Method, "method", "iris recognition by `name`: cnn or gabor", "cnn", "gabor")
+	choice(&o.Method, "method", "iris recognition by `name`, from \"limbus methods\"", pipeline.Stages()[0].Names...)
 	choice(&o.Localizer, "localizer", "circle finder by `name`: daugman or hough", "daugman", "hough")
 	cmd.Flags().StringVar(&o.PeriocularModel, "periocular-model", "", "ONNX `file` to use in place of the embedded periocular model")
 	cmd.Flags().StringVar(&o.Models, "models", "", "`folder` of retrained models to use in place of the embedded ones")

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"limbus/pipeline"
-	"limbus/pipeline/localize"
 	"limbus/pipeline/match"
 )
 
@@ -26,13 +25,7 @@ func (r Recognition) Policy() match.Policy {
 
 // Validate checks the section.
 func (r Recognition) Validate() error {
-	var errs []error
-	if r.Method != "cnn" && r.Method != "gabor" {
-		errs = append(errs, errors.New(`method: must be "cnn" or "gabor"`))
-	}
-	if _, err := localize.ByName(r.Localizer); err != nil {
-		errs = append(errs, errors.New(`localizer: must be "daugman" or "hough"`))
-	}
+	errs := []error{r.Options.Validate()}
 	if !(r.FalseAccept >= 1e-12 && r.FalseAccept <= 1e-3) {
 		errs = append(errs, errors.New("false_accept: must be from 1e-12 to 1e-3"))
 	}

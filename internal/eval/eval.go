@@ -36,6 +36,13 @@ type Options struct {
 	Progress func(stage string, steps int) (step func())
 }
 
+// quiet gives Progress a value, if it has none.
+func (o *Options) quiet() {
+	if o.Progress == nil {
+		o.Progress = func(string, int) func() { return func() {} }
+	}
+}
+
 // A Report holds the results. Rates are fractions, not percentages.
 type Report struct {
 	Version  string `json:"version"` // of the templates
@@ -66,6 +73,7 @@ type Evaluation struct {
 	options Options
 	version string
 	scorer  match.Scorer
+	fitted  bool // the scorer has a tail and a threshold
 	set     *set
 	scores  *scores
 	decoys  *decoy.Source // nil unless the gallery is to be padded
@@ -76,9 +84,7 @@ func Run(ctx context.Context, r *pipeline.Recognizer, rows []manifest.Row, o Opt
 	if o.People > decoy.MaxEyes/2 {
 		return nil, fmt.Errorf("a gallery of %d people is more than the limit of %d", o.People, decoy.MaxEyes/2)
 	}
-	if o.Progress == nil {
-		o.Progress = func(string, int) func() { return func() {} }
-	}
+	o.quiet()
 	s, err := newSet(rows, o.Sessions)
 	if err != nil {
 		return nil, err
@@ -86,7 +92,7 @@ func Run(ctx context.Context, r *pipeline.Recognizer, rows []manifest.Row, o Opt
 	if err := s.encode(ctx, r, o.Progress("Encoding", len(rows))); err != nil {
 		return nil, err
 	}
-	e := &Evaluation{options: o, version: r.Version(), scorer: r.Scorer(), set: s}
+	e := &Evaluation{options: o, version: r.Version(), scorer: r.Scorer(), fitted: r.Calibration().Fitted(), set: s}
 	if e.scores, err = compare(ctx, s, e.scorer, o.Progress("Comparing", len(rows))); err != nil {
 		return nil, err
 	}
@@ -120,14 +126,18 @@ func (e *Evaluation) Report(ctx context.Context) (*Report, error) {
 	if e.imported() {
 		return r, nil
 	}
-	if e.scorer.Weight == 0 {
-		r.Notes = append(r.Notes, "The calibration gives this periocular model no weight, so the fused score is the iris's.")
-	}
-	r.Tail = rankings[fused].tail(e.scorer.FalseMatchRate)
 	var err error
 	if r.WorstGenuine, r.WorstImpostor, err = e.worst(rankings[fused]); err != nil {
 		return nil, err
 	}
+	if !e.fitted {
+		r.Notes = append(r.Notes, "This method has no calibration: its scores are raw, and it has no fusion, threshold or identification.")
+		return r, nil
+	}
+	if e.scorer.Weight == 0 {
+		r.Notes = append(r.Notes, "The calibration gives this periocular model no weight, so the fused score is the iris's.")
+	}
+	r.Tail = rankings[fused].tail(e.scorer.FalseMatchRate)
 	if r.Identification, err = e.identify(ctx); err != nil {
 		return nil, err
 	}

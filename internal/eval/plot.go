@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/plotutil"
 	"gonum.org/v1/plot/vg"
 )
 
@@ -21,6 +22,8 @@ var (
 	orange = color.RGBA{213, 94, 0, 255}
 	green  = color.RGBA{0, 158, 115, 255}
 	black  = color.RGBA{A: 255}
+
+	palette = []color.Color{blue, orange, green, black, color.RGBA{204, 121, 167, 255}, color.RGBA{230, 159, 0, 255}, color.RGBA{86, 180, 233, 255}}
 )
 
 // WritePlots draws det.png, scores.png and tail.png in dir.
@@ -28,8 +31,8 @@ func (e *Evaluation) WritePlots(r *Report, dir string) error {
 	if r.Fused == nil {
 		return errors.New("nothing to plot: that needs scored pairs of the same eye and of different eyes")
 	}
-	err := errors.Join(detChart(r).save(filepath.Join(dir, "det.png")), e.scoreChart(r).save(filepath.Join(dir, "scores.png")))
-	if err != nil || e.imported() {
+	err := errors.Join(detChart(r.columns()).save(filepath.Join(dir, "det.png")), e.scoreChart(r).save(filepath.Join(dir, "scores.png")))
+	if err != nil || !e.fitted {
 		return err
 	}
 	return e.tailChart(r).save(filepath.Join(dir, "tail.png"))
@@ -61,6 +64,11 @@ func (c *chart) line(name string, ink color.Color, points plotter.XYs, dashes ..
 	c.Legend.Add(name, l)
 }
 
+// series draws line i of many. Once the colours run out, dashes tell the lines apart.
+func (c *chart) series(i int, name string, points plotter.XYs) {
+	c.line(name, palette[i%len(palette)], points, plotutil.Dashes(i/len(palette))...)
+}
+
 // scoreAxes finishes a chart of scores: it marks the identification threshold, and makes the y axis logarithmic.
 func (c *chart) scoreAxes(r *Report) {
 	c.Y.Min, c.Y.Max = c.Y.Min/2, c.Y.Max*2
@@ -83,11 +91,11 @@ func (c *chart) save(path string) error {
 }
 
 // detChart has normal-deviate axes, as is customary. A rate of zero is drawn on the edge.
-func detChart(r *Report) *chart {
+func detChart(columns []column) *chart {
 	const lowest, highest = 1e-6, 0.95
 	deviate := func(rate float64) float64 { return distuv.UnitNormal.Quantile(min(max(rate, lowest), highest)) }
 	c := newChart("Detection error trade-off", "False match rate, %", "False non-match rate, %")
-	curve := func(name string, ink color.Color, a *Accuracy) {
+	for i, a := range columns {
 		genuine, impostor := totals(a.curve)
 		var points plotter.XYs
 		for at := range sweep(slices.Values(a.curve), genuine) {
@@ -96,10 +104,7 @@ func detChart(r *Report) *chart {
 				Y: deviate(float64(at.nonMatches) / float64(genuine)),
 			})
 		}
-		c.line(name, ink, points)
-	}
-	for i, column := range r.columns() {
-		curve(column.name, []color.Color{blue, orange, green}[i], column.Accuracy)
+		c.series(i, a.name, points)
 	}
 	var ticks plot.ConstantTicks
 	for _, percent := range []float64{0.001, 0.01, 0.1, 1, 5, 20, 50, 80} {

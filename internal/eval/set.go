@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"image"
 	"regexp"
 	"runtime"
 	"slices"
@@ -90,14 +91,8 @@ func newSet(rows []manifest.Row, sessionPattern *regexp.Regexp) (*set, error) {
 
 // encode gives each image a template or a failure.
 func (s *set) encode(ctx context.Context, r *pipeline.Recognizer, step func()) error {
-	err := inParallel(ctx, len(s.images), func(i int) error {
-		defer step()
+	return s.read(ctx, step, func(i int, img *image.Gray) error {
 		im := &s.images[i]
-		img, err := capture.ReadImage(im.Path)
-		if err != nil {
-			im.failure = &Failure{Row: i, Image: im.Path, Reason: Unreadable, Detail: err.Error()}
-			return nil //nolint:nilerr // The rest of the manifest goes on.
-		}
 		t, sample, err := r.Template(img)
 		if reason, ok := errors.AsType[quality.Reason](err); ok {
 			im.failure = &Failure{Row: i, Image: im.Path, Reason: string(reason)}
@@ -107,6 +102,20 @@ func (s *set) encode(ctx context.Context, r *pipeline.Recognizer, step func()) e
 		}
 		im.template, im.quality = t, sample.Quality
 		return nil
+	})
+}
+
+// read calls use with each image, on all cores. One that cannot be read gets a failure instead.
+func (s *set) read(ctx context.Context, step func(), use func(i int, img *image.Gray) error) error {
+	err := inParallel(ctx, len(s.images), func(i int) error {
+		defer step()
+		im := &s.images[i]
+		img, err := capture.ReadImage(im.Path)
+		if err != nil {
+			im.failure = &Failure{Row: i, Image: im.Path, Reason: Unreadable, Detail: err.Error()}
+			return nil //nolint:nilerr // The rest of the manifest goes on.
+		}
+		return use(i, img)
 	})
 	if err != nil {
 		return err

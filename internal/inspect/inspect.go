@@ -66,6 +66,9 @@ func Examine(r *pipeline.Recognizer, name string, img *image.Gray) (*Report, err
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
+		if s.Strip, err = r.Enhanced(s); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
 		report.Eyes = append(report.Eyes, Eye{
 			Pupil: boundary(s.Eye.Pupil), Iris: boundary(s.Eye.Limbus), Dilation: s.Eye.Pupil.R / s.Eye.Limbus.R,
 			Confidence: s.Eye.Confidence, UsableBits: t.Bits(), Quality: s.Quality, sample: s, code: t.Iris,

@@ -4,18 +4,12 @@ package gabor
 
 import (
 	"limbus/pipeline/template"
+	"limbus/pipeline/texture"
 	"limbus/pipeline/unwrap"
 )
 
 // Version names the code that Encode makes. It changes whenever the bits do.
 const Version = "gabor-1"
-
-// minCover is the least share of a wavelet that must lie on visible iris.
-const minCover = 0.6
-
-// fragile is the response, as a share of its wavelet's mean size, below which a
-// bit is masked because noise can flip it.
-const fragile = 0.3
 
 // Encoder makes Gabor codes. Its zero value is ready and safe for concurrent use.
 type Encoder struct{}
@@ -24,36 +18,10 @@ type Encoder struct{}
 // at each angle. The error is always nil; other encoders can fail.
 func (Encoder) Encode(s *unwrap.Strip) (template.Iris, error) {
 	var iris template.Iris
-	t := newTexture(s)
+	t := texture.New(s)
 	for n := range bank {
-		quantize(&iris, 2*n, bank[n].apply(t))
+		r := bank[n].apply(t)
+		texture.Quantize(&iris, 2*n, &r.cover, &r.re, &r.im)
 	}
 	return iris, nil
 }
-
-// quantize writes one wavelet's responses to two bits of each column, from bit first.
-func quantize(iris *template.Iris, first int, r *response) {
-	// A flat strip responds with rounding errors alone, which must not become bits.
-	const faintest = 1e-4
-	var sum, count float32
-	for column, cover := range r.cover {
-		if cover >= minCover {
-			sum += abs(r.parts[column][0]) + abs(r.parts[column][1])
-			count += 2
-		}
-	}
-	least := max(fragile*sum/max(count, 1), faintest)
-	for column, parts := range r.parts {
-		for part, v := range parts {
-			bit := uint64(1) << (first + part)
-			if v > 0 {
-				iris.Code[column] |= bit
-			}
-			if r.cover[column] >= minCover && abs(v) >= least {
-				iris.Mask[column] |= bit
-			}
-		}
-	}
-}
-
-func abs(v float32) float32 { return max(v, -v) }

@@ -5,10 +5,10 @@ import (
 	"math/cmplx"
 
 	"limbus/pipeline/template"
+	"limbus/pipeline/texture"
 )
 
-// The rings share this part of the iris, from 0 at the pupil to 1 at the limbus.
-const innermost, outermost = 0.02, 0.88
+const rows, columns = texture.Rows, texture.Columns
 
 // A family is a set of like wavelets on evenly spaced rings. Lengths are in
 // cells of the texture.
@@ -31,10 +31,8 @@ var bank = newBank(families)
 func newBank(families []family) (bank []wavelet) {
 	for _, f := range families {
 		for n := range f.rings {
-			across := innermost + (outermost-innermost)*(float64(n)+0.5)/float64(f.rings)
-			centre := across*rows - 0.5
 			w := wavelet{
-				radial:  newKernel(centre, f.height, f.radialTurns, 0, rows-1),
+				radial:  newKernel(texture.Place(n, f.rings), f.height, f.radialTurns, 0, rows-1),
 				angular: newKernel(0, f.width, 1/f.wavelength, -columns/2, columns/2),
 			}
 			w.angular.removeMean()
@@ -87,16 +85,13 @@ type wavelet struct{ radial, angular kernel }
 
 // response holds, for each column of the code, a wavelet's real and imaginary
 // output and the share of it that lay on visible iris.
-type response struct {
-	parts [template.Columns][2]float32
-	cover [template.Columns]float32
-}
+type response struct{ re, im, cover texture.Response }
 
-func (w *wavelet) apply(t *texture) *response {
+func (w *wavelet) apply(t *texture.Texture) *response {
 	// The ring is laid out twice, so that a kernel can run past its end.
 	var band [2 * columns]tap
 	for i, k := range w.radial.taps {
-		detail, visible := &t.detail[w.radial.first+i], &t.visible[w.radial.first+i]
+		detail, visible := &t.Detail[w.radial.first+i], &t.Visible[w.radial.first+i]
 		for x := range columns {
 			b := &band[x]
 			b.re, b.im, b.envelope = b.re+k.re*detail[x], b.im+k.im*detail[x], b.envelope+k.envelope*visible[x]
@@ -113,7 +108,7 @@ func (w *wavelet) apply(t *texture) *response {
 			im += k.re*under[i].im + k.im*under[i].re
 			cover += k.envelope * under[i].envelope
 		}
-		r.parts[column], r.cover[column] = [2]float32{re, im}, cover
+		r.re[column], r.im[column], r.cover[column] = re, im, cover
 	}
 	return r
 }

@@ -27,11 +27,29 @@ func (e *edge) radius(x, y float64) (r float64, facing bool) {
 
 // Hough lets each edge vote for the circles that pass through it at right
 // angles to its gradient, then fits the winner to its voters. It is a Localizer.
-func Hough(p *plane.Plane, s Search) (eye.Circle, float64) {
+func Hough(p *plane.Plane, s Search) (eye.Circle, float64) { return s.hough(p, edgeAt) }
+
+// HoughOnMap is Hough with one vote for each cell that is not zero in an edge map of p's size.
+func HoughOnMap(p *plane.Plane, edgeMap []byte, s Search) (eye.Circle, float64) {
+	return s.hough(p, func(p *plane.Plane, x, y int) (edge, bool) {
+		i := y*p.W + x
+		if edgeMap[i] == 0 {
+			return edge{}, false
+		}
+		gx, gy := Gradient(p, i)
+		size := math.Sqrt(gx*gx + gy*gy)
+		return edge{x: float64(x), y: float64(y), uphill: direction{gx / size, gy / size}, votes: min(1, float64(s.limit()))}, size > 0
+	})
+}
+
+// A detector returns the edge in a cell that is at least two from the border, if it has one.
+type detector func(p *plane.Plane, x, y int) (edge, bool)
+
+func (s *Search) hough(p *plane.Plane, detect detector) (eye.Circle, float64) {
 	if !s.valid() {
 		return s.middle(), 0
 	}
-	edges := s.edges(p)
+	edges := s.edges(p, detect)
 	c, found := s.descend(func(x, y float64, r radii, scores []float32) { vote(edges, x, y, r, scores) })
 	if !found {
 		return c, 0
@@ -96,7 +114,7 @@ func fit(edges []edge, c eye.Circle, tolerance float64) eye.Circle {
 }
 
 // edges returns the edges that could lie on a circle of the search.
-func (s *Search) edges(p *plane.Plane) []edge {
+func (s *Search) edges(p *plane.Plane, detect detector) []edge {
 	slack := math.Sqrt2*s.Reach + 1
 	near, far := max(s.MinR-slack, 0), s.MaxR+slack
 	span := func(centre float64, size int) (lo, hi int) {
@@ -112,7 +130,7 @@ func (s *Search) edges(p *plane.Plane) []edge {
 			if d := dx*dx + dy*dy; d < near*near || d > far*far {
 				continue
 			}
-			e, ok := edgeAt(p, x, y)
+			e, ok := detect(p, x, y)
 			if !ok || !onArcs(e.uphill) {
 				continue
 			}
@@ -141,11 +159,10 @@ func (s *Search) arcTest() func(direction) bool {
 	}
 }
 
-// edgeAt returns the edge in a cell, if the gradient peaks there along the axis
-// nearest to it. The cell must be at least two from the border.
+// edgeAt detects where the gradient peaks along the axis nearest to it.
 func edgeAt(p *plane.Plane, x, y int) (edge, bool) {
 	i := y*p.W + x
-	gx, gy := sobel(p.Pix, i, 1, p.W), sobel(p.Pix, i, p.W, 1)
+	gx, gy := Gradient(p, i)
 	along, across, peak := 1, p.W, gx
 	if gy*gy > gx*gx {
 		along, across, peak = p.W, 1, gy
@@ -165,6 +182,11 @@ func edgeAt(p *plane.Plane, x, y int) (edge, bool) {
 		e.y += offset
 	}
 	return e, true
+}
+
+// Gradient returns the Sobel rise over two cells along x and y at p.Pix[i], which is not on the border.
+func Gradient(p *plane.Plane, i int) (x, y float64) {
+	return sobel(p.Pix, i, 1, p.W), sobel(p.Pix, i, p.W, 1)
 }
 
 // sobel returns the rise over two cells at pix[i], given the strides along and across it.

@@ -14,7 +14,7 @@ import (
 
 func main() {
 	var options pipeline.Options
-	flag.StringVar(&options.Method, "method", "cnn", "cnn or gabor")
+	flag.StringVar(&options.Method, "method", "cnn", "a method's name, such as gabor or log-gabor+strip-local")
 	flag.StringVar(&options.Models, "models", "", "folder of retrained models")
 	flag.StringVar(&options.PeriocularModel, "periocular-model", "", "ONNX file in place of the embedded periocular model")
 	flag.Parse()

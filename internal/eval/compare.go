@@ -1,0 +1,112 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"limbus/internal/manifest"
+	"limbus/pipeline/catalog"
+)
+
+// A Comparison sets methods side by side on one manifest.
+type Comparison struct {
+	Images  int       `json:"images"`
+	Eyes    int       `json:"eyes"`
+	Methods []*Result `json:"methods"`
+	Notes   []string  `json:"notes"`
+}
+
+// A Result is one method's accuracy and cost. Times are means, in CPU time on one core.
+type Result struct {
+	Name string `json:"name"`
+	// Accuracy is nil unless both genuine and impostor pairs were scored.
+	Accuracy *Accuracy `json:"accuracy"`
+	// Failures counts the images that gave no features.
+	Failures int `json:"failures"`
+	// LocateMS finds, unwraps and judges the eye in an image; FeaturesMS makes its features; PairUS scores a pair.
+	LocateMS   float64 `json:"locate_ms"`
+	FeaturesMS float64 `json:"features_ms"`
+	PairUS     float64 `json:"pair_us"`
+	// Bytes is the mean size of an eye's features.
+	Bytes int `json:"bytes"`
+}
+
+// Compare measures each entry on the rows, by the protocol of Run. Entries that learn do so from the training rows,
+// which must show other subjects. Of the options, only Sessions and Progress apply.
+func Compare(ctx context.Context, entries []*catalog.Entry, rows, training []manifest.Row, o Options) (*Comparison, error) {
+	o.quiet()
+	s, err := newSet(rows, o.Sessions)
+	if err != nil {
+		return nil, err
+	}
+	if err := teach(ctx, entries, training, rows, o); err != nil {
+		return nil, err
+	}
+	contestants, err := extract(ctx, entries, s, o.Progress("Extracting", len(rows)))
+	if err != nil {
+		return nil, err
+	}
+	c := &Comparison{Images: len(s.images), Eyes: s.eyes, Notes: s.notes()}
+	if unreadable := s.failures(); len(unreadable) > 0 {
+		c.Notes = append(c.Notes, fmt.Sprintf("Images that cannot be read: %d. The first: %s", len(unreadable), unreadable[0].Detail))
+	}
+	step := o.Progress("Comparing", len(entries))
+	for i, k := range contestants {
+		trials, err := k.score(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", k.Name, err)
+		}
+		c.Methods = append(c.Methods, k.result(trials))
+		contestants[i] = nil // Its features can go.
+		step()
+	}
+	return c, nil
+}
+
+// score prepares the features and returns every trial, in the order of the pairs.
+func (k *contestant) score(ctx context.Context) ([]trial, error) {
+	if features, images := k.present(); k.Prepare != nil && len(features) > 0 {
+		var err error
+		k.extracting.timeAll(func() { err = k.Prepare(ctx, features) })
+		if err != nil {
+			return nil, err
+		}
+		for n, i := range images {
+			k.features[i] = features[n]
+		}
+	}
+	// A copy of the set holds the failures that are this entry's own.
+	own := *k.set
+	own.images = slices.Clone(own.images)
+	for i, f := range k.features {
+		if f == nil {
+			own.images[i].failure = new(Failure)
+		}
+	}
+	byImage := make([][]trial, len(k.features))
+	err := inParallel(ctx, len(byImage), func(a int) error {
+		k.scoring.time(func() {
+			own.partners(a, func(b int, scored bool) {
+				score := math.Inf(-1)
+				if scored {
+					score = k.Score(k.features[a], k.features[b])
+				}
+				byImage[a] = append(byImage[a], newTrial(a, b, score))
+			})
+		})
+		return nil
+	})
+	return slices.Concat(byImage...), err
+}
+
+// result sorts the trials in place.
+func (k *contestant) result(trials []trial) *Result {
+	features, _ := k.present()
+	r := &Result{Name: k.Name, Accuracy: rank(k.set, trials).accuracy(), Failures: len(k.features) - len(features)}
+	r.Bytes = k.meanSize()
+	r.LocateMS, r.FeaturesMS = 1e3*k.locating.seconds(len(k.features)), 1e3*k.extracting.seconds(len(features))
+	r.PairUS = 1e6 * k.scoring.seconds(len(trials))
+	return r
+}

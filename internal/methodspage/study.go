@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"limbus/internal/eval"
+	"limbus/internal/manifest"
+	"limbus/pipeline"
+	"limbus/pipeline/catalog"
+)
+
+// A study is where the images are, and where the results go.
+type study struct {
+	eyes, page string
+	options    pipeline.Options
+}
+
+// rows reads a manifest such as "casia-lamp-test".
+func (s *study) rows(name string) ([]manifest.Row, error) {
+	return manifest.Read(filepath.Join(s.eyes, name+".csv"))
+}
+
+// compare is "limbus eval --compare".
+func (s *study) compare(ctx context.Context, names []string, rows, training []manifest.Row, o eval.Options) (c *eval.Comparison, err error) {
+	err = catalog.With(names, s.options, func(entries []*catalog.Entry) error {
+		c, err = eval.Compare(ctx, entries, rows, training, o)
+		return err
+	})
+	return c, err
+}
+
+// picture has draw make a file beside the page, and returns the Markdown that shows it.
+func (s *study) picture(file, caption string, draw func(path string) error) (string, error) {
+	dir := strings.TrimSuffix(s.page, ".md")
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("![%s](%s/%s)\n", caption, filepath.Base(dir), file), draw(filepath.Join(dir, file))
+}
+
+// table returns Markdown whose first row is the header.
+func table(rows ...[]string) string {
+	var text strings.Builder
+	for i, cells := range rows {
+		text.WriteString("| " + strings.Join(cells, " | ") + " |\n")
+		if i == 0 {
+			text.WriteString(strings.Repeat("|---", len(cells)) + "|\n")
+		}
+	}
+	return text.String()
+}
