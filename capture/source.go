@@ -140,7 +140,12 @@ func Open(c Config) (Source, error) {
 		s.parade = true
 		return s, nil
 	default:
-		return openCamera(c, func() (stream, error) { return openVideo(c, Camera) }), nil
+		return openCamera(c, func() (stream, error) {
+			if c.IsPipeline() {
+				return openPipeline(c)
+			}
+			return openVideo(c, Camera)
+		}), nil
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 var errNoFrame = errors.New("the camera gives no frames")
 
-// video is a stream from OpenCV.
+// video is a stream from OpenCV: a V4L2 device, or a recording.
 type video struct {
 	capture  *gocv.VideoCapture
 	mat      gocv.Mat
@@ -27,7 +27,7 @@ func openVideo(c Config, kind Kind) (*video, error) {
 	source, api := c.Source, gocv.VideoCaptureAny
 	switch {
 	case c.IsPipeline():
-		source, api = withSink(source, kind), gocv.VideoCaptureGstreamer
+		source, api = withSink(source), gocv.VideoCaptureGstreamer
 	case kind == Camera:
 		api = gocv.VideoCaptureV4L2
 	}
@@ -44,11 +44,11 @@ func openVideo(c Config, kind Kind) (*video, error) {
 }
 
 // withSink ends a pipeline with the appsink that OpenCV reads, unless it has one.
-func withSink(pipeline string, kind Kind) string {
+func withSink(pipeline string) string {
 	if strings.Contains(pipeline, "appsink") {
 		return pipeline
 	}
-	return fmt.Sprintf("%s ! videoconvert ! appsink max-buffers=1 drop=%t", pipeline, kind == Camera)
+	return pipeline + " ! videoconvert ! appsink max-buffers=1"
 }
 
 func (v *video) read() (*image.Gray, time.Duration, error) {
