@@ -20,6 +20,9 @@ import (
 // not. same reports whether a sample from another frame shows that iris too.
 // Played frames cannot answer the lamp, and get the single-frame check alone.
 func (r *Rig) Live(ctx context.Context, matched *pipeline.Sample, same func(*pipeline.Sample) bool) error {
+	if r.Liveness.Prints && liveness.Measure(matched.Image, matched.Eye).Printed() {
+		return liveness.ErrPrinted
+	}
 	if r.camera == nil || !r.Liveness.Challenge {
 		return ctx.Err()
 	}
@@ -62,8 +65,9 @@ func (r *Rig) challenge(ctx context.Context, lights liveness.Challenge, matched 
 		return verdict
 	}
 	// A slow pupil gets more frames.
+	more := nir.Light{Bank: max(lights[len(lights)-1].Bank, nir.First), White: true}
 	for !t.Narrowed() && time.Since(t.White) < liveness.ReflexTime {
-		if err := errors.Join(t.show(ctx, nir.Light{Bank: nir.First, White: true}, time.Time{}), t.read()); err != nil {
+		if err := errors.Join(t.show(ctx, more, time.Time{}), t.read()); err != nil {
 			return err
 		}
 	}

@@ -64,19 +64,25 @@ func (m *meter) eye(s *pipeline.Sample) {
 	if !m.current {
 		return
 	}
-	var area, light float64
-	for i, visible := range s.Strip.Visible.Pix {
-		area, light = area+float64(visible), light+float64(visible*s.Strip.Pixels.Pix[i])
-	}
-	if area < 0.1*float64(len(s.Strip.Visible.Pix)) {
+	brightness, enough := irisBrightness(s)
+	if !enough {
 		return
 	}
 	level, _ := m.camera.Exposure()
 	m.suited, m.wish = level, 0
-	if off := irisLevel / max(light/area, 1); off > tolerance || off < 1/tolerance {
+	if off := irisLevel / max(brightness, 1); off > tolerance || off < 1/tolerance {
 		m.wish = level * math.Pow(min(off, 4), damping)
 		m.suited = m.wish
 	}
+}
+
+// irisBrightness is the mean of the iris where nothing hides it, and whether that is enough of it to go by.
+func irisBrightness(s *pipeline.Sample) (mean float64, enough bool) {
+	var area, light float64
+	for i, visible := range s.Strip.Visible.Pix {
+		area, light = area+float64(visible), light+float64(visible*s.Strip.Pixels.Pix[i])
+	}
+	return light / area, area > 0.1*float64(len(s.Strip.Visible.Pix))
 }
 
 // apply makes the change that was wished for. It is put off until now so that
