@@ -3,6 +3,7 @@ package capture
 import (
 	"errors"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -74,4 +75,28 @@ func TestAPipelinesControlsAreItsDevices(t *testing.T) {
 			t.Errorf("%s: %q", source, got)
 		}
 	}
+}
+
+// BenchmarkIdle reports the processor time that a 640×480 camera takes at 30 frames a second,
+// probed as an idle terminal does. It includes drawing the test pattern, which a camera does not need.
+func BenchmarkIdle(b *testing.B) {
+	c := openCamera(Config{}, func() (stream, error) {
+		return openPipeline(Config{Source: "videotestsrc is-live=true pattern=black ! video/x-raw,format=NV12,width=640,height=480,framerate=30/1"})
+	})
+	defer c.Close()
+	used := func() time.Duration {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	time.Sleep(2 * time.Second)
+	before := used()
+	for b.Loop() {
+		if _, err := c.Next(b.Context(), time.Now()); err != nil {
+			b.Fatal(err)
+		}
+		c.Rest()
+		time.Sleep(400 * time.Millisecond)
+	}
+	b.ReportMetric(100*(used()-before).Seconds()/b.Elapsed().Seconds(), "%core")
 }
