@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// leastLatency allows for USB and decoding, which a high frame rate does not shorten.
+const leastLatency = 60 * time.Millisecond
+
 // cadence measures a camera's frame period, to tell when each frame was exposed.
 type cadence struct {
 	stated time.Duration // the configured latency, if any
@@ -30,7 +33,7 @@ func (c *cadence) tick() time.Time {
 func (c *cadence) latency(age time.Duration) time.Duration {
 	usual := c.stated
 	if usual == 0 {
-		usual = 5 * c.period / 2
+		usual = max(5*c.period/2, leastLatency)
 	}
 	return max(usual, age+5*c.period/4)
 }

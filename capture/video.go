@@ -30,6 +30,10 @@ func openVideo(c Config, kind Kind) (*video, error) {
 		source, api = withSink(source), gocv.VideoCaptureGstreamer
 	case kind == Camera:
 		api = gocv.VideoCaptureV4L2
+		// OpenCV would not say why, and would print a warning at every try.
+		if err := unix.Access(source, unix.R_OK|unix.W_OK); err != nil {
+			return nil, fmt.Errorf("cannot open %q as a camera: %w", source, err)
+		}
 	}
 	capture, err := gocv.VideoCaptureFileWithAPI(source, api)
 	if err != nil {
@@ -39,6 +43,7 @@ func openVideo(c Config, kind Kind) (*video, error) {
 	if api == gocv.VideoCaptureV4L2 {
 		capture.Set(gocv.VideoCaptureFrameWidth, float64(c.Width))
 		capture.Set(gocv.VideoCaptureFrameHeight, float64(c.Height))
+		capture.Set(gocv.VideoCaptureFPS, 30) // some start at 120, which only costs processor time
 	}
 	return &video{capture: capture, mat: gocv.NewMat(), controls: cmp.Or(c.Controls, c.Source)}, nil
 }

@@ -18,7 +18,7 @@ type Marks struct {
 }
 
 // fitted is what `go run ./internal/liveness/fit` prints: well beyond the marks of real eyes.
-var fitted = Marks{Lattice: 13.7, Grain: 0.086}
+var fitted = Marks{Lattice: 15.1, Grain: 0.086}
 
 // faintestRipple is the weakest lattice that counts, as a share of the range of
 // tones. In a smooth picture, rounding alone can make lines that stand out.

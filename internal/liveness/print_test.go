@@ -117,17 +117,17 @@ func TestRealEyesAreNotTakenForPrints(t *testing.T) {
 	}
 }
 
-func TestRealPrints(t *testing.T) {
+// The check's misses are reported here, and not asserted: it is the challenge that stops paper.
+func TestRealPrintsReachTheCheck(t *testing.T) {
 	paths, _ := filepath.Glob(filepath.Join(realeyes.Dir(t), "prints", "*.jpg"))
 	var prints count
 	for _, path := range paths {
-		img := read(t, path)
-		prints.add(img)
-		if eyes, err := recognizer().Locate(img); err == nil {
-			t.Logf("%+v %v %q", Measure(img, eyes[0].Eye), eyes[0].Eye.Limbus.R, eyes[0].Quality.Match)
-		}
+		prints.add(read(t, path))
 	}
-	t.Logf("of %d paper prints: %+v", len(paths), prints)
+	t.Logf("%d of %d paper prints are caught", prints.printed, prints.all)
+	if prints.all == 0 {
+		t.Errorf("no eye is found in any of %d prints, so the report says nothing", len(paths))
+	}
 }
 
 func BenchmarkMeasure(b *testing.B) {

@@ -6,12 +6,14 @@ import (
 	"image"
 	"image/draw"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"limbus/internal/liveness"
+	"limbus/internal/realeyes"
 	"limbus/internal/scene"
 	"limbus/internal/synth"
 	"limbus/nir"
@@ -151,10 +153,30 @@ func eachKindOfOwner(t *testing.T, few int, test func(*testing.T, []owner)) {
 	})
 }
 
+// Real paper, as one still frame each, dimmed when the lamp is out and enrolled from that very frame.
+func TestRealPrintsFailTheChallenge(t *testing.T) {
+	paths, _ := filepath.Glob(filepath.Join(realeyes.Dir(t), "prints", "*.jpg"))
+	var owners []owner
+	for _, path := range paths[:min(len(paths), size(1, 8))] {
+		sheet := readImage(t, path)
+		if o, ok := newOwner(t, 0, sheet, func() scene.Subject { return scene.Paper(sheet) }); ok {
+			owners = append(owners, o)
+		}
+	}
+	for _, w := range wirings {
+		c := try(t, owners, w.lamp, asItIs)
+		if t.Logf("%s: %v", w.name, c); c.verdicts[nil] > 0 {
+			t.Errorf("%s: paper passes", w.name)
+		}
+	}
+}
+
+func asItIs(o owner, _ nir.Config) (_, _ scene.Subject) { return o.alive(), nil }
+
 func TestLivingEyesPassWithinASecond(t *testing.T) {
 	eachKindOfOwner(t, 3, func(t *testing.T, owners []owner) {
 		for _, w := range wirings {
-			c := try(t, owners, w.lamp, func(o owner, _ nir.Config) (_, _ scene.Subject) { return o.alive(), nil })
+			c := try(t, owners, w.lamp, asItIs)
 			t.Logf("%s: %v", w.name, c)
 			// Time here is the camera's alone: the clock stands still while a frame is worked on.
 			if n := len(c.times); n == 0 || n-c.verdicts[nil] > max(1, n/20) || c.times[n/2] > 850*time.Millisecond {

@@ -1,6 +1,7 @@
 package optics
 
 import (
+	"cmp"
 	"context"
 	"image"
 	"math"
@@ -17,7 +18,7 @@ const (
 	// probeGap is the darkness between probe flashes, and nearGap between looks while the presence input is closed.
 	probeGap = 400 * time.Millisecond
 	nearGap  = 100 * time.Millisecond
-	// checkEvery is how often a camera that nobody is near is asked for a frame, to notice a fault.
+	// checkEvery is how often a camera that is not being probed is asked for a frame, to notice a fault.
 	checkEvery = time.Second
 	// lookEvery is how many probes may pass before a view that has not changed is searched for eyes anyway.
 	lookEvery = 8
@@ -45,8 +46,7 @@ func (r *Rig) Await(ctx context.Context, notBefore time.Time) (f capture.Frame, 
 	gap := probeGap
 	if r.Lamp.Config().Presence != "" {
 		if !r.sentry.awaitNear(ctx) {
-			_, err = r.Source.Next(ctx, time.Now())
-			return capture.Frame{}, false, err
+			return f, false, r.checkCamera(ctx)
 		}
 		gap = nearGap
 	}
@@ -56,7 +56,7 @@ func (r *Rig) Await(ctx context.Context, notBefore time.Time) (f capture.Frame, 
 	// A long gap is waited out over several calls.
 	due := r.sentry.probed.Add(gap)
 	if err := clock.Sleep(ctx, min(time.Until(due), checkEvery)); err != nil || time.Now().Before(due) {
-		return f, false, err
+		return f, false, cmp.Or(err, r.checkCamera(ctx))
 	}
 	if !r.Lamp.Ready() {
 		r.sentry.probed = time.Now()
@@ -72,6 +72,12 @@ func (r *Rig) Await(ctx context.Context, notBefore time.Time) (f capture.Frame, 
 		return capture.Frame{}, false, err
 	}
 	return f, true, nil
+}
+
+// checkCamera takes a frame in the dark, only to learn whether the camera works.
+func (r *Rig) checkCamera(ctx context.Context) error {
+	_, err := r.Source.Next(ctx, time.Now())
+	return err
 }
 
 func (s *sentry) awaitNear(ctx context.Context) bool {
