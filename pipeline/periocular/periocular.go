@@ -34,7 +34,7 @@ func New(onnx []byte) (*Describer, error) {
 	d := &Describer{session: session}
 	if d.input, err = layoutOf(session.InputShape()); err == nil {
 		// A model of the wrong types should fail now, not with someone at the door.
-		_, err = d.run(image.NewGray(image.Rect(0, 0, d.input.side, d.input.side)))
+		_, err = d.Features(image.NewGray(image.Rect(0, 0, d.input.side, d.input.side)))
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("periocular: %w", err), session.Close())
@@ -48,7 +48,7 @@ func (d *Describer) Describe(img *image.Gray, e eye.Eye) ([]int8, error) {
 	if err != nil {
 		return nil, err
 	}
-	features, err := d.run(crop)
+	features, err := d.Features(crop)
 	if err != nil {
 		return nil, fmt.Errorf("periocular: %w", err)
 	}
@@ -58,7 +58,11 @@ func (d *Describer) Describe(img *image.Gray, e eye.Eye) ([]int8, error) {
 // Close frees the model.
 func (d *Describer) Close() error { return d.session.Close() }
 
-func (d *Describer) run(crop *image.Gray) ([]float32, error) {
+// Side returns the size of the model's square input.
+func (d *Describer) Side() int { return d.input.side }
+
+// Features returns the model's output for a picture of that size.
+func (d *Describer) Features(crop *image.Gray) ([]float32, error) {
 	features, _, err := d.session.Run(d.input.tensor(crop), d.input.shape()...)
 	return features, err
 }

@@ -147,7 +147,7 @@ func TestKerasModel(t *testing.T) {
 	for i := range ramp.Pix {
 		ramp.Pix[i] = uint8(i)
 	}
-	features, err := d.run(ramp)
+	features, err := d.Features(ramp)
 	var sum float64
 	for _, v := range features {
 		sum += float64(v)
