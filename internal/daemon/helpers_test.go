@@ -6,14 +6,18 @@ import (
 	"image/png"
 	"log/slog"
 	"os"
+	"slices"
 	"testing"
+	"time"
 
 	"limbus/internal/config"
+	"limbus/internal/health"
 	"limbus/internal/people"
 	"limbus/internal/synth"
+	"limbus/store"
 )
 
-func testConfig(t *testing.T) config.Config {
+func testConfig(t testing.TB) config.Config {
 	t.Helper()
 	c := config.Default()
 	c.DataDir, c.Camera.Source = t.TempDir(), t.TempDir()
@@ -21,9 +25,12 @@ func testConfig(t *testing.T) config.Config {
 	return c
 }
 
-func open(t *testing.T, c config.Config, options Options) *Daemon {
+func open(t testing.TB, c config.Config, options Options) *Daemon {
 	t.Helper()
-	options.Log = slog.New(slog.NewTextHandler(t.Output(), nil))
+	options.Root = t.TempDir() // no sign that the clock has been set
+	if options.Log == nil {
+		options.Log = slog.New(slog.NewTextHandler(t.Output(), nil))
+	}
 	d, err := Open(t.Context(), c, options)
 	if err != nil {
 		t.Fatal(err)
@@ -37,7 +44,7 @@ func open(t *testing.T, c config.Config, options Options) *Daemon {
 }
 
 // start runs the daemon until stop is called or the test ends.
-func start(t *testing.T, d *Daemon) (stop func()) {
+func start(t testing.TB, d *Daemon) (stop func()) {
 	t.Helper()
 	stop = background(t.Context(), func(ctx context.Context) {
 		if err := d.Run(ctx); err != nil {
@@ -48,7 +55,7 @@ func start(t *testing.T, d *Daemon) (stop func()) {
 	return stop
 }
 
-func enrol(t *testing.T, d *Daemon, name string, identity uint64) {
+func enrol(t testing.TB, d *Daemon, name string, identity uint64) {
 	t.Helper()
 	probe, err := d.Registry.Examine(synth.Image(identity, 1))
 	if err != nil {
@@ -60,7 +67,7 @@ func enrol(t *testing.T, d *Daemon, name string, identity uint64) {
 	}
 }
 
-func savePNG(t *testing.T, path string, img image.Image) {
+func savePNG(t testing.TB, path string, img image.Image) {
 	t.Helper()
 	f, err := os.Create(path)
 	if err != nil {
@@ -70,4 +77,43 @@ func savePNG(t *testing.T, path string, img image.Image) {
 	if err := png.Encode(f, img); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// patience is generous, so that tests hold on a loaded or emulated machine.
+const patience = 3 * time.Minute
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func reasons(t testing.TB, d *Daemon, kind string) (all []string) {
+	t.Helper()
+	events, err := d.Store.Events(store.Query{Types: []string{kind}})
+	must(t, err)
+	for _, e := range events {
+		all = append(all, e.Reason)
+	}
+	return all
+}
+
+func awaitEvent(t testing.TB, d *Daemon, kind, reason string) {
+	t.Helper()
+	for {
+		appended := d.Store.Appended()
+		if slices.Contains(reasons(t, d, kind), reason) {
+			return
+		}
+		select {
+		case <-appended:
+		case <-time.After(patience):
+			t.Fatalf("no event %s %s", kind, reason)
+		}
+	}
+}
+
+func raised(d *Daemon, code string) bool {
+	return slices.ContainsFunc(d.Status().Alarms, func(a health.Alarm) bool { return a.Code == code })
 }

@@ -97,7 +97,7 @@ func (d *Daemon) postEnrolment(r *http.Request) (any, error) {
 // putAccess makes the console's layer hold the calendar: who may enter when.
 // The section's other keys may be sent back as they came, and stay the file's.
 func (d *Daemon) putAccess(r *http.Request) (any, error) {
-	a := access.DefaultConfig()
+	a := access.Config{Unlocked: access.Never}
 	if err := api.Read(r, &a); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,135 @@
+package daemon
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"limbus/capture"
+	"limbus/internal/clock"
+	"limbus/internal/config"
+	"limbus/internal/door"
+	"limbus/internal/pins"
+	"limbus/store"
+)
+
+func TestCommandsAreJournalledAndLockdownOutranksThem(t *testing.T) {
+	c, sim := testConfig(t), pins.Simulate()
+	c.Door.Relay = "relay"
+	d := open(t, c, Options{Pins: sim})
+	for _, step := range []struct {
+		command  Command
+		err      error
+		unlocked bool
+	}{
+		{Command{Action: Unlock}, nil, true},
+		{Command{Action: Lockdown}, nil, false},
+		{Command{Action: Unlock}, door.ErrLockdown, false},
+		{Command{Action: HoldOpen}, door.ErrLockdown, false},
+		{Command{Action: Release}, nil, false},
+		{Command{Action: HoldOpen, For: clock.Duration(25 * time.Hour)}, store.ErrInvalid, false},
+		{Command{Action: "open"}, store.ErrInvalid, false},
+		{Command{Action: HoldOpen}, nil, true},
+		{Command{Action: Release}, nil, false},
+	} {
+		if err := d.Command("op", step.command); !errors.Is(err, step.err) || sim.High("relay") != step.unlocked {
+			t.Errorf("%+v: %v, unlocked %t", step.command, err, sim.High("relay"))
+		}
+	}
+	if got := reasons(t, d, TypeDoor); !slices.Equal(got, []string{Unlock, Lockdown, Release, HoldOpen, Release}) {
+		t.Errorf("journal %v", got)
+	}
+}
+
+func TestWithNoDiskCommandsOnlyKeepPeopleOut(t *testing.T) {
+	c, sim := testConfig(t), pins.Simulate()
+	c.Door.Relay = "relay"
+	d := open(t, c, Options{Pins: sim})
+	must(t, d.Store.Close())
+	for _, action := range []string{Unlock, HoldOpen, Lockdown, Release} {
+		if err := d.Command("op", Command{Action: action}); err == nil || sim.High("relay") {
+			t.Errorf("%s: %v, unlocked %t", action, err, sim.High("relay"))
+		}
+	}
+	if got := d.Status().Door.Override; got != door.Lockdown {
+		t.Errorf("override %q", got)
+	}
+}
+
+func TestOverridesAcrossARestart(t *testing.T) {
+	hour := clock.Duration(time.Hour)
+	for _, c := range []struct {
+		command Command
+		trusted bool
+		down    time.Duration
+		want    door.Override
+		left    time.Duration
+	}{
+		{Command{Lockdown, 0}, false, 1000 * time.Hour, door.Lockdown, 0},
+		{Command{Lockdown, hour}, true, 20 * time.Minute, door.Lockdown, 40 * time.Minute},
+		{Command{Lockdown, hour}, true, 2 * time.Hour, door.None, 0},
+		{Command{Lockdown, hour}, false, 2 * time.Hour, door.Lockdown, time.Hour},
+		{Command{HoldOpen, hour}, true, 20 * time.Minute, door.HoldOpen, 40 * time.Minute},
+		{Command{HoldOpen, hour}, false, time.Minute, door.None, 0},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			cfg := testConfig(t)
+			cfg.Access.TrustClock = c.trusted
+			d := open(t, cfg, Options{})
+			must(t, errors.Join(d.Command("op", c.command), d.Close()))
+			time.Sleep(c.down)
+			got := open(t, cfg, Options{}).Status().Door
+			if got.Override != c.want || max(0, time.Until(got.Until)) != c.left {
+				t.Errorf("%+v: %+v", c, got)
+			}
+		})
+	}
+}
+
+func TestSwitchesBecomeEventsAndAlarms(t *testing.T) {
+	c, sim := testConfig(t), pins.Simulate()
+	c.Door.Relay, c.Door.ExitButton, c.Door.Contact = "relay", "exit", "contact"
+	sim.Drive("contact", false)
+	d := open(t, c, Options{Pins: sim})
+	start(t, d)
+	sim.Drive("exit", false)
+	awaitEvent(t, d, TypeDoor, "exit")
+	sim.Drive("contact", true)
+	awaitEvent(t, d, TypeDoor, "opened")
+	sim.Drive("exit", true)
+	must(t, d.Overlay("op", LayerConsole, `door.held_open_after = "1s"`))
+	awaitEvent(t, d, store.TypeAlarm, "door_held_open")
+	sim.Drive("contact", false)
+	awaitEvent(t, d, TypeAlarmCleared, "door_held_open")
+}
+
+func TestPlayedFramesRaiseNoFireAlarm(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := testConfig(t)
+		c.Door.Fire = "GPIO6"
+		d := open(t, c, Options{})
+		time.Sleep(time.Second)
+		if got := d.Status().Door; got != (door.Status{}) {
+			t.Errorf("door %+v", got)
+		}
+	})
+}
+
+func TestMakeSafeUsesTheWiringThatRan(t *testing.T) {
+	t.Setenv("RUNTIME_DIRECTORY", t.TempDir())
+	c, sim := config.Default(), pins.Simulate()
+	c.Lamp.Pin, c.Door.Relay, c.Door.Lock, c.Door.Buzzer = "lamp", "!relay", door.FailSafe, "buzzer"
+	must(t, noteWiring(c))
+	broken := filepath.Join(t.TempDir(), "limbus.toml")
+	must(t, os.WriteFile(broken, []byte("[door"), 0o600))
+	must(t, makeSafe(broken, func(capture.Kind) *pins.Board { return &sim.Board }))
+	for _, line := range []string{"lamp", "relay", "buzzer"} {
+		if sim.High(line) {
+			t.Errorf("%s is still high", line)
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package daemon
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"limbus/capture"
+	"limbus/internal/config"
+	"limbus/internal/pins"
+	"limbus/store"
+)
+
+func TestReloadAppliesAFileWholeOrNotAtAll(t *testing.T) {
+	c := testConfig(t)
+	path := filepath.Join(t.TempDir(), "limbus.toml")
+	write := func(text string) {
+		must(t, os.WriteFile(path, fmt.Appendf(nil, "data_dir = %q\ncamera.source = %q\n%s", c.DataDir, c.Camera.Source, text), 0o600))
+	}
+	write("")
+	c, err := config.Load(path)
+	must(t, err)
+	d := open(t, c, Options{})
+	start(t, d)
+	for text, want := range map[string]string{
+		"access.unlocked = 'always'\ndoor.unlock_tim = '9s'": `:4: unknown key`,
+		"access.unlocked = 'always'\ndoor.relay = 'GPIO5'":   "door.relay needs a restart",
+	} {
+		write(text)
+		err := d.Reload(path)
+		if err == nil || !strings.Contains(err.Error(), want) || config.Changed(c, d.config.Load()) != nil || !raised(d, AlarmConfig) {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+	write("access.unlocked = 'always'")
+	must(t, d.Reload(path))
+	awaitEvent(t, d, TypeConfig, "file")
+	awaitEvent(t, d, TypeDoor, "schedule_unlock")
+	if !d.Status().Door.Unlocked || raised(d, AlarmConfig) {
+		t.Errorf("status %+v", d.Status())
+	}
+}
+
+func TestLayersOutlastARestart(t *testing.T) {
+	c := testConfig(t)
+	d := open(t, c, Options{})
+	must(t, d.Overlay("op", LayerFleet, "door.unlock_time = '7s'", "door.unlock_time = '8s'"))
+	must(t, d.Overlay("op", LayerConsole, "door.unlock_time = '6s'\nterminal.pause = '1s'"))
+	for _, bad := range []string{"terminal.pause = '3s'\ndoor.unlock_time = '1h'", "door.relay = 'GPIO5'", "access.mode = 'card+iris'"} {
+		if err := d.Overlay("op", LayerFleet, bad); !errors.Is(err, store.ErrInvalid) {
+			t.Errorf("%q: %v", bad, err)
+		}
+	}
+	must(t, d.Close())
+	d = open(t, c, Options{})
+	if got := d.config.Load(); got.Door.UnlockTime.D() != 8*time.Second || got.Terminal.Pause.D() != time.Second {
+		t.Errorf("door %+v, terminal %+v", got.Door, got.Terminal)
+	}
+	must(t, errors.Join(d.Overlay("op", LayerFleet), d.Overlay("op", LayerConsole)))
+	if changed := config.Changed(c, d.config.Load()); changed != nil {
+		t.Errorf("still overridden: %v", changed)
+	}
+	if got := reasons(t, d, TypeConfig); !slices.Equal(got, []string{"fleet", "console", "fleet", "console"}) {
+		t.Errorf("journal %v", got)
+	}
+}
+
+func TestRoutes(t *testing.T) {
+	d := open(t, testConfig(t), Options{})
+	for _, c := range []struct {
+		request, body string
+		status        int
+		want          string
+	}{
+		{"PUT /v1/access", `{"holidays":["2027-05-01"],"schedules":{"d\"ay":["mon-fri"]},"groups":{"a.b":"d\"ay"}}`, 200, `"groups":{"a.b":"d\"ay"}`},
+		{"PUT /v1/access", `{"groups":{"staff":"nights"}}`, 400, "there is no schedule"},
+		{"PUT /v1/access", `{"holidays":[]}`, 400, "groups is missing"},
+		{"GET /v1/access", ``, 200, `"holidays":["2027-05-01"]`},
+		{"DELETE /v1/access", ``, 200, `"groups":{}`},
+		{"POST /v1/door", `{"action":"lockdown","for":"1h"}`, 200, `"override":"lockdown"`},
+		{"POST /v1/door", `{"action":"unlock"}`, 409, "lockdown"},
+		{"POST /v1/door", `{"action":"lockdown","for":"soon"}`, 400, "not a duration"},
+		{"POST /v1/enrol/live", `{"name":"Bob"}`, 409, "no camera"},
+		{"POST /v1/aim", ``, 200, `{}`},
+		{"GET /v1/status", ``, 200, `"site":"hq"`},
+	} {
+		method, path, _ := strings.Cut(c.request, " ")
+		w := httptest.NewRecorder()
+		d.API.ServeHTTP(w, httptest.NewRequest(method, path, strings.NewReader(c.body)))
+		if w.Code != c.status || !strings.Contains(w.Body.String(), c.want) {
+			t.Errorf("%s %s: %s %s", c.request, c.body, http.StatusText(w.Code), w.Body)
+		}
+	}
+}
+
+func TestSystemdHearsFromTheLoop(t *testing.T) {
+	socket := &net.UnixAddr{Net: "unixgram", Name: filepath.Join(t.TempDir(), "n")}
+	conn, err := net.ListenUnixgram(socket.Net, socket)
+	must(t, err)
+	defer conn.Close()
+	t.Setenv("NOTIFY_SOCKET", socket.Name)
+	expect := func(want string) {
+		buffer := make([]byte, 100)
+		for n := 0; string(buffer[:n]) != want; {
+			must(t, conn.SetReadDeadline(time.Now().Add(patience)))
+			n, err = conn.Read(buffer)
+			must(t, err)
+		}
+	}
+	c := testConfig(t)
+	stop := start(t, open(t, c, Options{Source: capture.NewStage(), Pins: pins.Simulate()}))
+	expect("READY=1")
+	expect("WATCHDOG=1")
+	stop()
+	expect("STOPPING=1")
+}
+
+func TestASecondDaemonIsRefused(t *testing.T) {
+	c := testConfig(t)
+	start(t, open(t, c, Options{}))
+	if _, err := Open(t.Context(), c, Options{}); err == nil || !strings.Contains(err.Error(), "another daemon") {
+		t.Errorf("error %v", err)
+	}
+}
