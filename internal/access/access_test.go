@@ -125,8 +125,8 @@ func TestEveryFaultIsNamedByItsKey(t *testing.T) {
 func TestSlowdownDoublesToACapAndForgets(t *testing.T) {
 	r, now := site(t), utc("2027-01-01 00:00")
 	var s Slowdown
-	for i, want := range []time.Duration{0, 0, 0, 0, 5, 10, 20, 40, 60, 60} {
-		if s.Fail(r, now); max(0, s.Until().Sub(now)) != want*time.Second {
+	for i, want := range []float64{0, 0, 0, 0, 5, 10, 20, 40, 60, 60} {
+		if s.Fail(r, now); max(0, s.Until().Sub(now).Seconds()) != want {
 			t.Errorf("failure %d: wait until %v", i+1, s.Until())
 		}
 	}

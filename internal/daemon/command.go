@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"time"
 
@@ -62,6 +61,9 @@ func (d *Daemon) Command(actor string, c Command) error {
 	if err := c.Validate(); err != nil {
 		return err
 	}
+	if c.Action == Lockdown { // at once, though another order may be waiting for the disk
+		_ = d.Door.Override(door.Lockdown, c.For.D()) // it is given again below
+	}
 	d.commanding.Lock()
 	defer d.commanding.Unlock()
 	status, _ := d.Door.Status()
@@ -91,15 +93,16 @@ func (d *Daemon) Command(actor string, c Command) error {
 		if err := d.Store.SetSetting(overrideSetting, saved, event); err != nil {
 			return err
 		}
-		d.Door.Override(saved.Override, saved.For.D())
-		return nil
+		d.override = saved
+		return d.Door.Override(saved.Override, saved.For.D())
 	}
-	d.Door.Override(saved.Override, saved.For.D())
+	d.override = saved
+	acting := d.Door.Override(saved.Override, saved.For.D())
 	if err := d.Store.SetSetting(overrideSetting, saved, event); err != nil {
 		d.Record(event)
-		return errors.Join(fmt.Errorf("the %s is in force, but a restart would undo it", c.Action), err)
+		return fmt.Errorf("the %s is in force, but a restart would undo it: %w", c.Action, err)
 	}
-	return nil
+	return acting
 }
 
 // restoreOverride takes up an override that a restart interrupted. When the
@@ -116,18 +119,20 @@ func (d *Daemon) restoreOverride() error {
 		}
 	}
 	if saved.Override == door.Lockdown || dated {
-		d.Door.Override(saved.Override, left)
+		d.override = saved
+		return d.Door.Override(saved.Override, left)
 	}
 	return nil
 }
 
-// forgetOverride keeps an override that has run out from coming back after a restart.
-func (d *Daemon) forgetOverride() {
+// saveOverride stores an order that a full disk could not take, and forgets
+// one that has run out. It writes nothing when the store is already right.
+func (d *Daemon) saveOverride() {
 	d.commanding.Lock()
 	defer d.commanding.Unlock()
-	var saved savedOverride
-	found, _ := d.Store.Setting(overrideSetting, &saved) // it decoded at the start
-	if status, _ := d.Door.Status(); found && status.Override == door.None {
-		_ = d.Store.SetSetting(overrideSetting, nil) // a failure raises the store's alarm, and is tried again
+	var standing any
+	if status, _ := d.Door.Status(); status.Override != door.None {
+		standing = d.override
 	}
+	_ = d.Store.SetSetting(overrideSetting, standing) // a failure raises the store's alarm, and is tried again
 }

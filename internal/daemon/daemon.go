@@ -69,6 +69,7 @@ type Daemon struct {
 	closers  []func() error
 
 	commanding  sync.Mutex
+	override    savedOverride // the last order, under commanding
 	configuring sync.Mutex
 	file        config.Config              // under configuring
 	config      watch.Value[config.Config] // the file with its layers

@@ -75,7 +75,7 @@ func BenchmarkFrameToRelay(b *testing.B) {
 	for _, challenge := range []bool{false, true} {
 		b.Run(fmt.Sprint("challenge=", challenge), func(b *testing.B) {
 			c, sim, stage := testConfig(b), pins.Simulate(), &stopwatch{Stage: capture.NewStage()}
-			c.Door.Relay, c.Door.UnlockTime, c.Terminal.Pause = "relay", clock.Duration(100*time.Millisecond), clock.Duration(100*time.Millisecond)
+			c.Door.Relay, c.Door.UnlockTime, c.Terminal.Pause = "relay", clock.Duration(100*time.Millisecond), clock.Duration(200*time.Millisecond)
 			c.Liveness.Challenge, c.Access.SlowAfter = challenge, 0
 			d := open(b, c, Options{Source: stage, Pins: sim, Log: quiet})
 			addPeople(b, d, 10_000)
@@ -87,34 +87,37 @@ func BenchmarkFrameToRelay(b *testing.B) {
 			sim.Observe(func(line string, high bool) {
 				if line == "relay" && high {
 					opened <- time.Since(*stage.first.Load())
-					stage.Leave()
 				}
 			})
 			start(b, d)
 			var times []time.Duration
-			for b.Loop() {
-				awaitIdle(d)
+			for visit := uint64(0); b.Loop(); visit++ {
 				stage.first.Store(nil)
-				stage.Show(uint64(len(times)) % visitors)
-				select {
-				case took := <-opened:
-					times = append(times, took)
-				case <-time.After(patience):
-					b.Fatalf("no grant: %v", reasons(b, d, store.TypeDecision))
+				stage.Show(visit % visitors)
+				if awaitPhase(d, terminal.Granted, terminal.Denied) == terminal.Granted {
+					times = append(times, <-opened)
 				}
-				time.Sleep(c.Door.UnlockTime.D())
+				stage.Leave()
+				awaitPhase(d, terminal.Idle)
+			}
+			if len(times) == 0 {
+				b.Fatalf("no grant: %v", reasons(b, d, store.TypeDecision))
 			}
 			slices.Sort(times)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(times[len(times)/2].Seconds()*1000, "p50-ms")
 			b.ReportMetric(times[(len(times)*95+99)/100-1].Seconds()*1000, "p95-ms")
-			b.ReportMetric(float64(len(reasons(b, d, store.TypeDecision))-len(times)), "denials")
+			b.ReportMetric(float64(b.N-len(times)), "denials")
 		})
 	}
 }
 
-func awaitIdle(d *Daemon) {
-	for state, changed := d.Terminal.State(); state.Phase != terminal.Idle; state, changed = d.Terminal.State() {
+func awaitPhase(d *Daemon, phases ...terminal.Phase) terminal.Phase {
+	for {
+		state, changed := d.Terminal.State()
+		if slices.Contains(phases, state.Phase) {
+			return state.Phase
+		}
 		<-changed
 	}
 }

@@ -70,7 +70,7 @@ func (d *Daemon) maintain(ctx context.Context) error {
 	raised := map[string]error{}
 	for {
 		_ = d.Store.Maintain() // a failure raises one of the alarms below
-		d.forgetOverride()
+		d.saveOverride()
 		d.raiseFloor()
 		for code := range raised {
 			raised[code] = nil

@@ -14,7 +14,7 @@ import (
 	"limbus/internal/watch"
 )
 
-// ErrLockdown refuses a grant during a lockdown.
+// ErrLockdown refuses a grant or a hold open during a lockdown.
 var ErrLockdown = errors.New("the door is in lockdown")
 
 // retryAfter is how often a relay whose pin failed is set again.
@@ -150,15 +150,21 @@ func (d *Door) Deny() {
 }
 
 // Override replaces the operator's order. It lasts for the given time, or until
-// it is replaced if that is zero.
-func (d *Door) Override(o Override, lasts time.Duration) {
-	_ = d.change(func(m *machine, now time.Time) {
+// it is replaced if that is zero. A hold open cannot replace a lockdown.
+func (d *Door) Override(o Override, lasts time.Duration) error {
+	var refused error
+	err := d.change(func(m *machine, now time.Time) {
+		if o == HoldOpen && m.override == Lockdown {
+			refused = ErrLockdown
+			return
+		}
 		var until time.Time
 		if o != None && lasts > 0 {
 			until = now.Add(lasts)
 		}
 		m.setOverride(o, until)
 	})
+	return errors.Join(refused, err)
 }
 
 // Schedule says whether a schedule has the door unlocked.

@@ -37,11 +37,15 @@ func wait(d time.Duration) {
 	synctest.Wait()
 }
 
-func newRig(t interface{ Fatal(...any) }, c Config, sim *pins.Simulator) rig {
+func newRig(t interface {
+	Fatal(...any)
+	Cleanup(func())
+}, c Config, sim *pins.Simulator) rig {
 	d, err := Open(c, &sim.Board)
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { _ = d.Close() })
 	wait(c.Debounce.D())
 	return rig{d, sim, c}
 }
@@ -67,7 +71,6 @@ func scenario(t *testing.T, name string, test func(t *testing.T, r rig)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r := newRig(t, wired(), atRest())
-			defer r.Close()
 			test(t, r)
 		})
 	})
@@ -143,7 +146,7 @@ func TestPassage(t *testing.T) {
 		expect(t, "dark and quiet", !r.sim.High("red") && !r.sim.High("buzzer"))
 	})
 	scenario(t, "closing locks for good", func(t *testing.T, r rig) {
-		r.Override(HoldOpen, time.Hour)
+		_ = r.Override(HoldOpen, time.Hour)
 		expect(t, "locked", r.Close() == nil && r.Grant() != nil && !r.unlocked())
 	})
 }
@@ -164,7 +167,7 @@ func TestAlarms(t *testing.T) {
 		expect(t, "held open", r.status().HeldOpen && !r.status().Forced)
 	})
 	scenario(t, "a door that may stand open is not held open", func(t *testing.T, r rig) {
-		r.Override(HoldOpen, time.Hour)
+		_ = r.Override(HoldOpen, time.Hour)
 		r.set("contact", true)
 		wait(time.Hour)
 		expect(t, "locked, with no alarm", !r.unlocked() && !r.status().HeldOpen)
@@ -196,7 +199,6 @@ func TestAlarms(t *testing.T) {
 		sim := atRest()
 		sim.Drive("contact", true)
 		r := newRig(t, wired(), sim)
-		defer r.Close()
 		expect(t, "a door open at boot is not forced", r.status().Open && !r.status().Forced)
 	})
 }

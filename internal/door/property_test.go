@@ -35,7 +35,6 @@ func TestNeverUnlockedWithoutACauseAndExitNeverBlocked(t *testing.T) {
 			c.Lock = rapid.SampledFrom([]string{FailSecure, FailSafe}).Draw(t, "lock")
 			c.RelockOnClose = rapid.Bool().Draw(t, "relock")
 			r := newRig(t, c, atRest())
-			defer r.Close()
 
 			switches := map[string]*signal{"exit": {}, "fire": {}, "contact": {}, "tamper": {}}
 			var override Override
@@ -67,13 +66,18 @@ func TestNeverUnlockedWithoutACauseAndExitNeverBlocked(t *testing.T) {
 					}
 				},
 				"override": func(t *rapid.T) {
-					override, overrideEnd = rapid.SampledFrom([]Override{None, Lockdown, HoldOpen}).Draw(t, "override"), time.Time{}
+					o, end := rapid.SampledFrom([]Override{None, Lockdown, HoldOpen}).Draw(t, "override"), time.Time{}
 					var lasts time.Duration
 					if rapid.Bool().Draw(t, "expires") {
 						lasts = times.Draw(t, "lasts")
-						overrideEnd = time.Now().Add(lasts)
+						end = time.Now().Add(lasts)
 					}
-					if r.Override(override, lasts); override == Lockdown {
+					if err := r.Override(o, lasts); (err != nil) != (o == HoldOpen && standing(Lockdown)) {
+						t.Fatalf("override: %v", err)
+					} else if err == nil {
+						override, overrideEnd = o, end
+					}
+					if o == Lockdown {
 						granted = time.Time{}
 					}
 				},

@@ -89,8 +89,8 @@ func (t *Terminal) Enrol(ctx context.Context, actor string, request Enrolment) (
 
 // gather takes frames for one spell of the lamp. It returns as Terminal.attempt does.
 func (e *enrolment) gather(ctx context.Context) (pause time.Duration, err error) {
-	if e.ended() != nil {
-		e.finish(e.unfinished())
+	if cause := e.ended(); cause != nil {
+		e.finish(e.unfinished(cause))
 		return 0, nil
 	}
 	e.show()
@@ -201,9 +201,9 @@ func (e *enrolment) store() error {
 	return nil
 }
 
-func (e *enrolment) unfinished() error {
+func (e *enrolment) unfinished(cause error) error {
 	switch {
-	case errors.Is(e.ended(), context.Canceled):
+	case errors.Is(cause, context.Canceled):
 		return context.Canceled
 	case len(e.taken) > 0:
 		return fmt.Errorf("%w: time ran out before the second eye was seen well; ask for one eye if that is all there is", ErrNotEnrolled)

@@ -104,7 +104,7 @@ func TestWhatHappensDuringTheChallengeCounts(t *testing.T) {
 		"denied not_live Ada":     func(*rig) error { return optics.ErrNotLive },
 		"denied lamp_resting Ada": func(*rig) error { return nir.ErrBudget },
 		"denied fault Ada":        func(*rig) error { return errors.New("unplugged") },
-		"denied lockdown Ada":     func(r *rig) error { r.parts.Door.Override(door.Lockdown, 0); return nil },
+		"denied lockdown Ada":     func(r *rig) error { return r.parts.Door.Override(door.Lockdown, 0) },
 		"denied suspended Ada":    func(r *rig) error { r.editAda(func(p *store.Person) { p.Suspended = true }); return nil },
 		"denied no_match":         func(r *rig) error { _, err := r.parts.People.Remove("test", "Ada"); return err },
 	} {
