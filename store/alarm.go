@@ -52,10 +52,12 @@ func (s *Store) raise(code, file, message string) {
 	if _, stands := s.alarms[code+file]; stands {
 		return
 	}
+	// A full disk is one fault, however many files meet it.
+	known := code == AlarmUnwritable && slices.ContainsFunc(slices.Collect(maps.Values(s.alarms)), func(a Alarm) bool { return a.Code == code })
 	if code != AlarmDamaged {
 		s.alarms[code+file] = Alarm{code, message}
 	}
-	if len(s.unreported) < 100 {
+	if !known && len(s.unreported) < 100 {
 		s.unreported = append(s.unreported, Event{Type: TypeAlarm, Time: s.now(), Reason: code, Detail: map[string]string{"message": message}})
 	}
 }

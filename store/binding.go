@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -38,9 +39,15 @@ func (b Binding) Exposure() string {
 // A Machine gives the secret behind a binding, or nil if it has none.
 type Machine func(Binding) []byte
 
+var bindings = []Binding{BindTPM, BindOTP, BindSerial, BindNone}
+
+func (b Binding) weakerThan(other Binding) bool {
+	return slices.Index(bindings, b) > slices.Index(bindings, other)
+}
+
 // strongest picks the best binding that the machine has.
 func (m Machine) strongest() (Binding, []byte) {
-	for _, binding := range []Binding{BindTPM, BindOTP, BindSerial} {
+	for _, binding := range bindings[:len(bindings)-1] {
 		if secret := m(binding); secret != nil {
 			return binding, secret
 		}

@@ -25,7 +25,7 @@ const (
 	// A file is written under this suffix, and renamed when it is whole.
 	staged = ".new"
 	// While this marker exists, every staged file is whole and must replace its namesake.
-	switchMarker = "switch"
+	switchMarker = "keys/switch"
 )
 
 var (
@@ -193,7 +193,7 @@ func (f folder) commitStaged() error {
 	if err := f.writeBytes(switchMarker, nil); err != nil {
 		return err
 	}
-	return f.flush(".")
+	return f.flush(keysFolder)
 }
 
 // settle installs the staged files if they were committed, and otherwise deletes them.
@@ -216,5 +216,5 @@ func (f folder) settle() error {
 	if err := f.remove(switchMarker); err != nil {
 		return err
 	}
-	return f.flush(".")
+	return f.flush(keysFolder)
 }

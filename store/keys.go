@@ -30,15 +30,15 @@ func (s *Store) NewRecoveryKey(actor string) (string, error) {
 	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if err := s.rewrap(identity.Recipient().String(), Event{Type: TypeKeys, Reason: "new_recovery_key", Actor: actor}); err != nil {
+	if err := s.rewrap(s.wrapped.Binding, identity.Recipient().String(), Event{Type: TypeKeys, Reason: "new_recovery_key", Actor: actor}); err != nil {
 		return "", err
 	}
 	return identity.String(), nil
 }
 
 // rewrap saves the same master key for this machine and the given recovery key.
-func (s *Store) rewrap(recipient string, why Event) error {
-	wrapped, err := wrapMaster(s.master, s.options.Machine, recipient)
+func (s *Store) rewrap(was Binding, recipient string, why Event) error {
+	wrapped, err := wrapMaster(s.master, s.options.Machine, was, recipient)
 	if err != nil {
 		return err
 	}

@@ -137,6 +137,21 @@ func TestACardOpensOnAnotherBoardOnlyWithTheRecoveryKey(t *testing.T) {
 	ok(t, s.Close())
 }
 
+func TestRotationStrengthensTheBindingButNeverWeakensIt(t *testing.T) {
+	var secret []byte
+	s := must(Open(t.TempDir(), Options{Machine: func(Binding) []byte { return secret }}))
+	defer func() { ok(t, s.Close()) }()
+	secret = []byte("a TPM is fitted")
+	if ok(t, s.Rotate("test")); s.Keys().Binding != BindTPM {
+		t.Errorf("keys: %+v", s.Keys())
+	}
+	secret = nil
+	if err := s.Rotate("test"); !errors.Is(err, ErrKey) {
+		t.Errorf("with the TPM not answering: %v", err)
+	}
+	whole(t, s)
+}
+
 func TestRotationKeepsEverythingAndRetiresTheOldKeys(t *testing.T) {
 	s := open(t, t.TempDir())
 	bo := enrol(t, s, "Ada", "Bo")[1]

@@ -32,9 +32,12 @@ func wrappingKey(binding Binding, secret []byte) key {
 
 func (m masterFile) place() place { return place{"master", m.Recipient} }
 
-// wrapMaster binds the key to the machine as strongly as it can.
-func wrapMaster(master key, machine Machine, recipient string) (masterFile, error) {
+// wrapMaster binds the key to the machine as strongly as it can, and no less strongly than it was.
+func wrapMaster(master key, machine Machine, was Binding, recipient string) (masterFile, error) {
 	binding, secret := machine.strongest()
+	if binding.weakerThan(was) {
+		return masterFile{}, was.unavailable()
+	}
 	m := masterFile{Format: Format, Binding: binding, Recipient: recipient}
 	m.Sealed = wrappingKey(binding, secret).seal(m.place(), master[:])
 	if recipient == "" {

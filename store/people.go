@@ -158,7 +158,7 @@ func (s *Store) admit(r *Record, batch *roster, stamp func(*Record, *member) err
 		if other := known.byName[NameKey(r.Name)]; other != nil && other.ID != r.ID {
 			return fmt.Errorf("%w: someone else is already named %q", ErrConflict, other.Name)
 		}
-		if other := known.byCard[r.Card]; other != nil && other.ID != r.ID {
+		if other := known.byCard[CardKey(r.Card)]; other != nil && other.ID != r.ID {
 			return fmt.Errorf("%w: card %s belongs to %q", ErrConflict, r.Card, other.Name)
 		}
 	}

@@ -2,7 +2,9 @@ package store
 
 import (
 	"errors"
+	"io"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -50,6 +52,20 @@ func TestPutRefusesOnlyTheBadRecords(t *testing.T) {
 	}
 	holds(t, s, "Ada", "Bo")
 	whole(t, s)
+}
+
+func TestSpellingsOfOneNameOrCard(t *testing.T) {
+	s := open(t, t.TempDir())
+	ok(t, must(s.Put("test", &Record{Person: Person{Name: "Pat O’Neil\u200b", Card: "018 : ０4097"}}))[0])
+	byName, _ := s.Person("pat o'neil")
+	if byCard, _ := s.PersonByCard("1183745"); byName.Card != "18:4097" || byCard.ID != byName.ID {
+		t.Errorf("by name %+v, by card %+v", byName, byCard)
+	}
+	for card, want := range map[string]error{"1183745": ErrConflict, "n/a": ErrInvalid, "1:2:3": ErrInvalid, "000": nil} {
+		if err := must(s.Put("test", &Record{Person: Person{Name: "Bo " + card, Card: card}}))[0]; !errors.Is(err, want) {
+			t.Errorf("card %s: got %v, want %v", card, err, want)
+		}
+	}
 }
 
 func TestRemovalsWinOverCopies(t *testing.T) {
@@ -139,4 +155,41 @@ func FuzzRecord(f *testing.F) {
 			t.Error("the eyes changed")
 		}
 	})
+}
+
+// BenchmarkUpkeep times the long operations on 10,000 people and 100,000 events, and the longest that an append waits meanwhile.
+func BenchmarkUpkeep(b *testing.B) {
+	s := open(b, b.TempDir())
+	for n := 0; n < 10_000; n += 1000 {
+		var names []string
+		for i := range 1000 {
+			names = append(names, strconv.Itoa(n+i))
+		}
+		enrol(b, s, names...)
+		must(s.AppendAll(decisions(0, 10_000)...))
+	}
+	must(s.NewRecoveryKey("benchmark"))
+	b.Logf("the gallery takes %d MB", s.gallery.db.size()>>20)
+	for name, run := range map[string]func() error{
+		"check":  s.Check,
+		"rotate": func() error { return s.Rotate("benchmark") },
+		"backup": func() error { return s.Backup("benchmark", io.Discard) },
+		"remove": func() error { return s.Remove("benchmark", s.People()[0].ID) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			var longest time.Duration
+			for b.Loop() {
+				done := make(chan error, 1)
+				go func() { done <- run() }()
+				for len(done) == 0 {
+					start := time.Now()
+					must(s.Append(decisions(0, 1)[0]))
+					longest = max(longest, time.Since(start))
+					time.Sleep(10 * time.Millisecond)
+				}
+				ok(b, <-done)
+			}
+			b.ReportMetric(longest.Seconds()*1000, "longest-append-ms")
+		})
+	}
 }

@@ -3,7 +3,9 @@ package store
 import (
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -15,7 +17,7 @@ import (
 
 // Limits on a person's details.
 const (
-	MaxNameLength = 128 // characters, of a name, a group or a card number
+	MaxNameLength = 128 // characters, of a name or a group
 	MaxGroups     = 64
 )
 
@@ -26,7 +28,7 @@ type Person struct {
 	// Name is unique in a store, whatever its letter case and spacing.
 	Name   string   `json:"name"`
 	Groups []string `json:"groups,omitempty"`
-	// Card is the number of an access card, unique in a store. Leading zeros are dropped.
+	// Card is an access card, as a number or "facility:number", unique in a store. Leading zeros are dropped.
 	Card       string    `json:"card,omitempty"`
 	ValidFrom  time.Time `json:"valid_from,omitzero"`
 	ValidUntil time.Time `json:"valid_until,omitzero"` // the first moment at which they are no longer admitted
@@ -51,23 +53,32 @@ type Removal struct {
 	Time time.Time `json:"time"`
 }
 
+// typography undoes what word processors and web pages do to a name.
+var typography = strings.NewReplacer("’", "'", "‘", "'", "‐", "-", "‑", "-", "–", "-", "\u00ad", "", "\u200b", "", "\u2060", "", "\ufeff", "")
+
 // NameKey is the form in which names are compared.
-func NameKey(name string) string { return norm.NFC.String(cases.Fold().String(tidy(name))) }
+func NameKey(name string) string {
+	return norm.NFC.String(cases.Fold().String(tidy(typography.Replace(name))))
+}
 
 func tidy(text string) string { return norm.NFC.String(strings.Join(strings.Fields(text), " ")) }
 
-func tidyCard(card string) string {
-	card = tidy(card)
-	if card != "" && strings.Trim(card, "0123456789") == "" {
-		return strings.TrimLeft(card[:len(card)-1], "0") + card[len(card)-1:]
+var cardPattern = regexp.MustCompile(`^0*(\d{1,20})(?: ?(:) ?0*(\d{1,5}))?$`)
+
+// CardKey is the form in which cards are compared: "facility:number" is the same card as facility × 65536 + number.
+func CardKey(card string) string {
+	card = cardPattern.ReplaceAllString(tidy(norm.NFKC.String(card)), "$1$2$3")
+	var facility, number uint16
+	if _, err := fmt.Sscanf(card, "%d:%d", &facility, &number); err != nil {
+		return card
 	}
-	return card
+	return strconv.FormatUint(uint64(facility)<<16|uint64(number), 10)
 }
 
 func checkText(what, text string) error {
 	hidden := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 	switch {
-	case text == "":
+	case NameKey(text) == "":
 		return fmt.Errorf("%w %s: it is empty", ErrInvalid, what)
 	case utf8.RuneCountInString(text) > MaxNameLength:
 		return fmt.Errorf("%w %s: it is longer than %d characters", ErrInvalid, what, MaxNameLength)
@@ -80,13 +91,14 @@ func checkText(what, text string) error {
 // Tidy returns the details as they would be stored, or ErrInvalid with the cause.
 func (p Person) Tidy() (Person, error) {
 	p = p.clone()
-	p.Name, p.Card = tidy(p.Name), tidyCard(p.Card)
+	p.Name, p.Card = tidy(p.Name), tidy(norm.NFKC.String(p.Card))
 	if err := checkText("name", p.Name); err != nil {
 		return p, err
 	}
-	if err := checkText("card number", p.Card); err != nil && p.Card != "" {
-		return p, err
+	if p.Card != "" && !cardPattern.MatchString(p.Card) {
+		return p, fmt.Errorf(`%w card %.40q: write it as a number, or as "facility:number"`, ErrInvalid, p.Card)
 	}
+	p.Card = cardPattern.ReplaceAllString(p.Card, "$1$2$3")
 	for i, group := range p.Groups {
 		p.Groups[i] = tidy(group)
 		if err := checkText("group", p.Groups[i]); err != nil {

@@ -85,7 +85,7 @@ func (r *roster) put(m *member) {
 	r.delete(m.ID)
 	r.byID[m.ID], r.byName[NameKey(m.Name)] = m, m
 	if m.Card != "" {
-		r.byCard[m.Card] = m
+		r.byCard[CardKey(m.Card)] = m
 	}
 }
 
@@ -93,7 +93,7 @@ func (r *roster) delete(id string) {
 	if old := r.byID[id]; old != nil {
 		delete(r.byID, id)
 		delete(r.byName, NameKey(old.Name))
-		delete(r.byCard, old.Card)
+		delete(r.byCard, CardKey(old.Card))
 	}
 }
 
@@ -118,7 +118,7 @@ func (s *Store) PersonByID(id string) (Person, bool) {
 
 // PersonByCard finds the holder of a card.
 func (s *Store) PersonByCard(card string) (Person, bool) {
-	return s.find(func(r *roster) *member { return r.byCard[tidyCard(card)] })
+	return s.find(func(r *roster) *member { return r.byCard[CardKey(card)] })
 }
 
 // Len counts the people.

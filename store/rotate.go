@@ -31,7 +31,7 @@ func (s *Store) Rotate(actor string) error {
 
 func (s *Store) rotate(actor string) error {
 	master := newKey()
-	wrapped, err := wrapMaster(master, s.options.Machine, s.wrapped.Recipient)
+	wrapped, err := wrapMaster(master, s.options.Machine, s.wrapped.Binding, s.wrapped.Recipient)
 	if err != nil {
 		return err
 	}

@@ -101,7 +101,7 @@ func (s *Store) open() error {
 		return err
 	}
 	if s.options.RecoveryKey != "" {
-		if err := s.rewrap(wrapped.Recipient, Event{Type: TypeKeys, Reason: "recovered"}); err != nil {
+		if err := s.rewrap(BindNone, wrapped.Recipient, Event{Type: TypeKeys, Reason: "recovered"}); err != nil {
 			return err
 		}
 	}
@@ -114,7 +114,7 @@ func (s *Store) open() error {
 
 func (s *Store) create() error {
 	master := newKey()
-	wrapped, err := wrapMaster(master, s.options.Machine, "")
+	wrapped, err := wrapMaster(master, s.options.Machine, BindNone, "")
 	if err := cmp.Or(err, s.dir.mkdir(keysFolder)); err != nil {
 		return err
 	}

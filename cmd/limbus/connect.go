@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -19,6 +20,11 @@ func withNewStore(cmd *cobra.Command, dir string, fn func(*api.Client) error) er
 		return err
 	}
 	err = fn(client)
+	var alarms []store.Alarm
+	_ = client.Call(cmd.Context(), http.MethodGet, "/v1/store/alarms", nil, &alarms) // the command's own result stands
+	for _, alarm := range alarms {
+		warn(cmd, "alarm %s: %s", alarm.Code, alarm.Message)
+	}
 	if closing := client.Close(); closing != nil {
 		return closing
 	}

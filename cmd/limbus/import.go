@@ -39,7 +39,7 @@ The exit status is that of "limbus enroll".`,
 		if order != "" && order != people.DayFirst && order != people.MonthFirst {
 			return fmt.Errorf("--dates is %q; give dmy or mdy", *dates)
 		}
-		applicants, err := importable(paths, order)
+		applicants, err := importable(cmd, paths, order)
 		if err != nil {
 			return err
 		}
@@ -51,9 +51,13 @@ The exit status is that of "limbus enroll".`,
 	return cmd
 }
 
-func importable(paths []string, order people.DateOrder) (applicants []api.Applicant, err error) {
+func importable(cmd *cobra.Command, paths []string, order people.DateOrder) (applicants []api.Applicant, err error) {
 	if len(paths) == 1 && !api.IsRecord(paths[0]) {
-		return staff.Read(paths[0], order, time.Local)
+		list, err := staff.Read(paths[0], order, time.Local)
+		if err == nil { // a misspelt heading would otherwise pass unseen
+			warn(cmd, "reading the columns %s; any others are ignored", strings.Join(list.Columns, ", "))
+		}
+		return list.People, err
 	}
 	for _, path := range paths {
 		if strings.EqualFold(filepath.Ext(path), ".csv") {

@@ -46,6 +46,7 @@ func (s *Server) routePeople() {
 	s.Handle("PATCH /v1/people/{id}", s.editPerson)
 	s.Handle("DELETE /v1/people/{id}", s.removePerson)
 	s.Handle("GET /v1/groups", func(*http.Request) (any, error) { return s.store.Groups(), nil })
+	s.Handle("GET /v1/store/alarms", func(*http.Request) (any, error) { return s.store.Alarms(), nil })
 	s.Handle("GET /v1/store", func(*http.Request) (any, error) { return s.status(), nil })
 }
 

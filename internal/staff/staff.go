@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,32 +34,45 @@ var (
 		{Name: "left", Aliases: []string{"left eye", "left image", "left images"}, Optional: true},
 		{Name: "right", Aliases: []string{"right eye", "right image", "right images"}, Optional: true},
 	}
+	// notNames start a row of sums, a repeated header or a rule.
+	notNames = []string{"total", "totals", "subtotal", "grandtotal", "sum", "name", ""}
+
 	wholeName = []table.Column{{Name: "name", Aliases: []string{"full name", "person", "subject"}}}
 	splitName = []table.Column{{Name: "first name", Aliases: []string{"given name"}}, {Name: "last name", Aliases: []string{"surname", "family name"}}}
 )
 
-// Read checks a whole list, and returns its people in order. It does not open the images.
+// A List is the people in a file, in order, and the columns that were read for them.
+type List struct {
+	People  []api.Applicant
+	Columns []string
+}
+
+// Read checks a whole list. It does not open the images.
 //
 // A column that the list has replaces that detail, so an empty cell clears it. With no order given, dates are read in
 // the order that some date in the list proves, and refused if none does.
-func Read(path string, order people.DateOrder, zone *time.Location) ([]api.Applicant, error) {
+func Read(path string, order people.DateOrder, zone *time.Location) (list List, err error) {
 	rows, err := table.ReadFile(path, append(wholeName, optional...)...)
 	if err != nil {
 		var other error
 		if rows, other = table.ReadFile(path, append(splitName, optional...)...); other != nil {
-			return nil, err
+			return List{}, err
 		}
 	}
 	r := reader{dir: filepath.Dir(path), order: cmp.Or(order, orderOf(rows)), zone: zone, cards: map[string]int{}}
-	var applicants []api.Applicant
 	for _, group := range byPerson(rows) {
 		applicant, err := r.person(group)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return List{}, fmt.Errorf("%s: %w", path, err)
 		}
-		applicants = append(applicants, applicant)
+		list.People = append(list.People, applicant)
 	}
-	return applicants, nil
+	for _, column := range slices.Concat(wholeName, splitName, optional) {
+		if rows[0].Has(column.Name) {
+			list.Columns = append(list.Columns, column.Name)
+		}
+	}
+	return list, nil
 }
 
 func nameOf(row table.Row) string {
@@ -113,13 +127,16 @@ func (r reader) person(rows []table.Row) (api.Applicant, error) {
 		}
 	}
 	person, err := applicant.Details.Applied(store.Person{Name: applicant.Name}).Tidy()
-	if earlier, taken := r.cards[person.Card]; err == nil && taken && person.Card != "" {
+	if earlier, taken := r.cards[store.CardKey(person.Card)]; err == nil && taken && person.Card != "" {
 		err = fmt.Errorf("card %s is also on line %d", person.Card, earlier)
+	}
+	if applicant.Files = r.files(rows); err == nil && len(applicant.Files) == 0 && slices.Contains(notNames, table.Keyword(person.Name)) {
+		err = fmt.Errorf("%q does not look like a person; delete that row", person.Name)
 	}
 	if err != nil {
 		return applicant, fmt.Errorf("line %d: %w", rows[0].Line, err)
 	}
-	r.cards[person.Card], applicant.Files = rows[0].Line, r.files(rows)
+	r.cards[store.CardKey(person.Card)] = rows[0].Line
 	return applicant, nil
 }
 

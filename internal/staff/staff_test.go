@@ -9,17 +9,17 @@ import (
 	"time"
 
 	"limbus/internal/api"
-	"limbus/internal/people"
 	"limbus/store"
 )
 
-func read(t *testing.T, dir, text string, order people.DateOrder) ([]api.Applicant, error) {
+func read(t *testing.T, dir, text string) ([]api.Applicant, error) {
 	t.Helper()
 	path := filepath.Join(dir, "staff.csv")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return Read(path, order, time.UTC)
+	list, err := Read(path, "", time.UTC)
+	return list.People, err
 }
 
 func TestListsAsSpreadsheetsSaveThem(t *testing.T) {
@@ -32,7 +32,7 @@ func TestListsAsSpreadsheetsSaveThem(t *testing.T) {
 		"american":     "First name,Last name,Groups,Card No.,End date,Left\nAda,Lovelace,\"staff,lab\",'004711,4/3/30,eyes/a.png;b.png\nBo,Li,,,12/31/30,\n",
 		"a row an eye": "name,groups,card,valid until,left\nAda Lovelace,,4711,3 Apr 2030,eyes/a.png\nADA LOVELACE,staff;lab,4711,,b.png\n",
 	} {
-		applicants, err := read(t, dir, text, "")
+		applicants, err := read(t, dir, text)
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
@@ -44,7 +44,7 @@ func TestListsAsSpreadsheetsSaveThem(t *testing.T) {
 }
 
 func TestOnlyTheColumnsPresentChange(t *testing.T) {
-	applicants, err := read(t, t.TempDir(), "name,groups,suspended\nAda,,Yes\n", "")
+	applicants, err := read(t, t.TempDir(), "name,groups,suspended\nAda,,Yes\n")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,9 +62,11 @@ func TestDoubtfulListsAreRefusedWithTheLine(t *testing.T) {
 		"name,card\nAda,07\nBo,7\n":                         "line 3: card 7 is also on line 2",
 		"name,card\nAda,1\nada,2\n":                         "lines 2 and 3",
 		"name,suspended\nAda,perhaps\n":                     "neither yes nor no",
+		"name,card\nAda,1\nTotal,2\n":                       "line 3: \"Total\" does not look like a person",
+		"name,card\nAda,#REF!\n":                            "line 2: invalid card",
 		"employee,card\nAda,1\n":                            "name",
 	} {
-		if _, err := read(t, t.TempDir(), text, ""); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := read(t, t.TempDir(), text); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q: got %v, want %q", text, err, cause)
 		}
 	}
