@@ -15,6 +15,7 @@ import (
 
 	"limbus/capture"
 	"limbus/internal/access"
+	"limbus/internal/console"
 	"limbus/internal/door"
 	"limbus/internal/fleet"
 	"limbus/internal/liveness"
@@ -53,6 +54,7 @@ type Config struct {
 	MQTT        telemetry.Config `toml:"mqtt"`
 	Fleet       fleet.Config     `toml:"fleet"`
 	Metrics     metrics.Config   `toml:"metrics"`
+	Console     console.Config   `toml:"console"`
 	Log         Log              `toml:"log"`
 }
 
@@ -70,6 +72,7 @@ func Default() Config {
 		Retention:   people.DefaultRetention(),
 		MQTT:        telemetry.DefaultConfig(),
 		Fleet:       fleet.DefaultConfig(),
+		Console:     console.DefaultConfig(),
 		Log:         Log{Level: slog.LevelInfo, Format: "text"},
 	}
 }
@@ -124,6 +127,7 @@ func (c Config) Address() telemetry.Address {
 // resolve makes relative paths start at dir.
 func (c *Config) resolve(dir string) {
 	paths := []*string{&c.DataDir, &c.Recognition.Models, &c.Recognition.PeriocularModel, &c.MQTT.CAFile, &c.MQTT.CertFile, &c.MQTT.KeyFile}
+	paths = append(paths, &c.Console.CertFile, &c.Console.KeyFile)
 	if c.Camera.Source != string(capture.Synthetic) && !c.Camera.IsPipeline() {
 		paths = append(paths, &c.Camera.Source)
 	}

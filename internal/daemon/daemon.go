@@ -16,6 +16,7 @@ import (
 	"limbus/internal/api"
 	"limbus/internal/clock"
 	"limbus/internal/config"
+	"limbus/internal/console"
 	"limbus/internal/door"
 	"limbus/internal/fleet/agent"
 	"limbus/internal/health"
@@ -56,6 +57,7 @@ type Daemon struct {
 	Door       *door.Door
 	Terminal   *terminal.Terminal
 	API        *api.Server
+	Console    *console.Server
 
 	options  Options
 	reporter *telemetry.Reporter
@@ -90,6 +92,7 @@ func Open(ctx context.Context, c config.Config, options Options) (*Daemon, error
 		d.openAPI,
 		d.openMQTT,
 		d.openMetrics,
+		d.openConsole,
 	} {
 		if err := open(ctx, d.config.Load()); err != nil {
 			return nil, errors.Join(err, d.Close())

@@ -1,0 +1,96 @@
+package console
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"maps"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"limbus/store"
+)
+
+const (
+	sessionLife = 12 * time.Hour
+	sessionIdle = time.Hour // with no console open
+	// csrfHeader carries the half of a session's credentials that the page keeps. Every request needs it, GET too,
+	// because a browser also sends the cookie to whatever listens on the host's other ports.
+	csrfHeader = "Limbus-Csrf"
+)
+
+// A session is one browser's sign-in. Sessions do not outlive the process.
+type session struct {
+	name, csrf string
+	life       context.Context
+	end        context.CancelFunc
+	used       time.Time // guarded by sessions.mu
+	viewed     sync.Once
+}
+
+type sessions struct {
+	mu       sync.Mutex
+	byCookie map[string]*session
+}
+
+func (s *sessions) open(w http.ResponseWriter, r *http.Request, name string) *session {
+	s.close(func(old *session) bool { return old.over() })
+	opened := &session{name: name, csrf: rand.Text(), used: time.Now()}
+	opened.life, opened.end = context.WithTimeout(context.Background(), sessionLife)
+	id := rand.Text()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.byCookie == nil {
+		s.byCookie = map[string]*session{}
+	}
+	s.byCookie[id] = opened
+	//nolint:gosec // Secure wherever there is TLS; without it the address is loopback
+	http.SetCookie(w, &http.Cookie{
+		Name: cookieName(r), Value: id, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode, Secure: r.TLS != nil,
+	})
+	return opened
+}
+
+// find returns the request's session, or nil.
+func (s *sessions) find(r *http.Request) *session {
+	cookie, err := r.Cookie(cookieName(r))
+	if err != nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	found := s.byCookie[cookie.Value]
+	if found == nil || found.over() || !sameSecret(found.csrf, r.Header.Get(csrfHeader)) {
+		return nil
+	}
+	found.used = time.Now()
+	return found
+}
+
+// close ends the sessions that match.
+func (s *sessions) close(match func(*session) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	maps.DeleteFunc(s.byCookie, func(_ string, candidate *session) bool {
+		if !match(candidate) {
+			return false
+		}
+		candidate.end()
+		return true
+	})
+}
+
+func (s *sessions) closeAllOf(name string) {
+	s.close(func(candidate *session) bool { return store.NameKey(candidate.name) == store.NameKey(name) })
+}
+
+func (s *session) over() bool { return s.life.Err() != nil || time.Since(s.used) > sessionIdle }
+
+// cookieName keeps apart the consoles of one host, such as tunnels to several terminals.
+func cookieName(r *http.Request) string { return "limbus" + (&url.URL{Host: r.Host}).Port() }
+
+func sameSecret(want, got string) bool {
+	return want != "" && subtle.ConstantTimeCompare([]byte(want), []byte(got)) == 1
+}

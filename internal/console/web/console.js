@@ -1,0 +1,98 @@
+// The console's frame: sign-in, the menu, and which page is shown.
+import { adopt, call, can, get, session } from "./lib/api.js";
+import { fill, h, redraw, text } from "./lib/dom.js";
+import { icon } from "./lib/icons.js";
+import { onStatus, pollStatus } from "./lib/status.js";
+import { badge, empty, failure, notice } from "./lib/ui.js";
+import { count, doorWords } from "./lib/words.js";
+import access from "./pages/access.js";
+import account from "./pages/account.js";
+import camera from "./pages/camera.js";
+import demo from "./pages/demo.js";
+import door from "./pages/door.js";
+import enrol from "./pages/enrol.js";
+import events from "./pages/events.js";
+import health from "./pages/health.js";
+import people from "./pages/people.js";
+import person from "./pages/person.js";
+import signIn from "./pages/signin.js";
+
+// A page is there if the server offers the route that it needs. Each is a function of (signal, id) that returns its content.
+const pages = [
+  { path: "demo", title: "Demo", symbol: "play", needs: "GET /v1/demo", page: demo },
+  { path: "door", title: "Door", symbol: "door", needs: "POST /v1/door", page: door },
+  { path: "people", title: "People", symbol: "people", needs: "GET /v1/people", page: (signal, id) => (id ? person : people)(signal, id) },
+  { path: "enrol", title: "Enrol", symbol: "enrol", needs: "POST /v1/enrol/live", page: enrol },
+  { path: "access", title: "Access", symbol: "calendar", needs: "GET /v1/access", page: access },
+  { path: "events", title: "Events", symbol: "list", needs: "GET /v1/events", page: events },
+  { path: "camera", title: "Camera", symbol: "focus", needs: "GET /view", page: camera },
+  { path: "health", title: "Health", symbol: "pulse", needs: "GET /v1/status", page: health },
+  { path: "account", title: "Account", needs: "GET /session", page: account },
+];
+
+let visit; // aborts when the operator signs out
+
+function statusBar(signal) {
+  const [bar, lost] = [h(".status"), h(".lost", { role: "alert" })];
+  if (!can("GET /v1/status")) return [bar, lost];
+  const draw = redraw(bar, ([site, id, [tone, symbol, title], alarms]) => [
+    h("span.place", h("span.muted", text(site), " / "), h("strong", text(id))),
+    alarms > 0 && h("a", { href: "#/health" }, badge("warn", count(alarms, "alarm"), "warning")),
+    h("a", { href: "#/door" }, badge(tone, title, symbol)),
+  ]);
+  onStatus(signal, (status) => {
+    fill(lost);
+    draw([status.site, status.id, doorWords(status.door, status.mode), status.alarms.length]);
+  });
+  pollStatus(signal, () => lost.firstChild || fill(lost, notice("bad", "The terminal does not answer. What you see may be out of date.")));
+  return [bar, lost];
+}
+
+function enter(welcome) {
+  adopt(welcome);
+  const { signal } = (visit = new AbortController());
+  const offered = pages.filter(({ needs }) => can(needs));
+  const links = offered.filter(({ symbol }) => symbol).map(({ path, title, symbol }) => h("a", { href: `#/${path}` }, icon(symbol), h("span", title)));
+  const [bar, lost] = statusBar(signal);
+  const main = h("main");
+  fill(document.body, h(".shell",
+    h(".brand", h("img", { src: "/web/icon.svg", alt: "" }), h("span", "Limbus")),
+    h("header.top", bar, h("a.me", { href: "#/account", "aria-label": "Account" }, icon("person"), h("span", text(session.name)))),
+    h("nav", { "aria-label": "Pages" }, links),
+    h(".content", lost, main)), h(".toasts", { role: "status" }));
+
+  let stay; // aborts when the page is left
+  async function route() {
+    stay?.abort();
+    const { signal: here } = (stay = new AbortController());
+    const [, path, id] = location.hash.split("/");
+    const chosen = offered.find((candidate) => candidate.path === path) ?? offered[0];
+    for (const a of links) a.ariaCurrent = a.hash === `#/${chosen.path}` ? "page" : null;
+    document.title = `${chosen.title} · Limbus`;
+    fill(main);
+    const content = await (async () => chosen.page(here, id && encodeURIComponent(id)))().catch((error) => empty("warning", failure(error)));
+    if (!here.aborted) fill(main, content).dataset.page = chosen.path;
+    scrollTo(0, 0);
+  }
+  addEventListener("hashchange", route, { signal });
+  signal.addEventListener("abort", () => stay.abort());
+  session.addEventListener("ended", () => leave(), { signal });
+  route();
+}
+
+function leave(link = new URLSearchParams(), problem = "") {
+  visit?.abort();
+  document.title = "Sign in · Limbus";
+  fill(document.body, signIn(link, problem, enter));
+}
+
+// A link's secret leaves the address bar at once.
+const secretIn = () => /^#(invite|pass)=/.test(location.hash);
+const link = new URLSearchParams(secretIn() ? location.hash.slice(1) : "");
+if (secretIn()) history.replaceState(null, "", "/");
+addEventListener("hashchange", () => secretIn() && location.reload());
+
+const resume = (problem) => get("/session").then(enter, () => leave(undefined, problem));
+if (link.has("invite")) leave(link);
+else if (link.has("pass")) call("POST", "/session", { token: link.get("pass") }).then(enter, resume);
+else resume();

@@ -1,0 +1,59 @@
+// What the person at the door sees. It fills its parent: the kiosk's display, or a preview in the console.
+import { fill, h, svg } from "./dom.js";
+import { viewer } from "./frames.js";
+import { icon } from "./icons.js";
+
+// Each has a shape of its own, so that no result rests on colour.
+const icons = {
+  look: "eye", card: "card", closer: "closer", back: "back", centre: "target", open_eyes: "wide", hold_still: "focus", other_eye: "swap",
+  granted: "yes", enrolled: "yes", denied: "no", wait: "clock", unlocked: "unlocked", lockdown: "locked", fire: "fire", out_of_service: "off",
+};
+
+/** How long guidance stays before other guidance may replace it, so that it can be read. */
+const DWELL_MS = 600;
+
+const guide = () =>
+  svg("svg", { class: "guide", viewBox: "0 0 100 100", "aria-hidden": "true" },
+    svg("path", { class: "lids", d: "M9 50Q50 -4 91 50Q50 104 9 50z" }),
+    svg("circle", { class: "iris", cx: 50, cy: 50, r: 20, pathLength: 48 }),
+    svg("circle", { class: "pupil", cx: 50, cy: 50, r: 7.5 }));
+
+export function screen() {
+  const view = viewer();
+  const circle = (name) => svg("circle", { class: name, cx: 50, cy: 50, r: 48.5, pathLength: 1 });
+  const [emblem, hint, prompt, detail] = [h(".emblem"), h(".hint"), h("p.prompt", { dir: "auto" }), h("p.detail", { dir: "auto" })];
+  const element = h(".screen", h(".scene",
+    h(".finder", h(".lens", view.canvas, guide()), svg("svg", { class: "ring", viewBox: "0 0 100 100" }, circle("track"), circle("progress")), emblem),
+    h(".words", { role: "status" }, hint, prompt, detail)));
+  let shown = {}, since = 0, pending;
+
+  function render(state) {
+    if (state.prompt !== shown.prompt) {
+      since = performance.now();
+      for (const place of [emblem, hint]) fill(place, icon(icons[state.prompt]));
+    }
+    shown = state;
+    Object.assign(element.dataset, { mode: state.mode, prompt: state.prompt });
+    element.lang = state.language ?? "en";
+    if (prompt.textContent !== state.text) prompt.textContent = state.text;
+    if (detail.textContent !== (state.detail ?? "")) detail.textContent = state.detail ?? "";
+    element.style.setProperty("--progress", state.progress ?? 0);
+    if (state.mode === "notice") view.clear();
+  }
+
+  function update({ state, frame }) {
+    if (localStorage.getItem("offline") !== state.offline) localStorage.setItem("offline", state.offline);
+    if (frame) view.show(frame);
+    clearTimeout(pending);
+    const early = since + DWELL_MS - performance.now();
+    if (state.mode === "guide" && shown.mode === "guide" && state.prompt !== shown.prompt && early > 0) pending = setTimeout(render, early, state);
+    else render(state);
+  }
+
+  function lose(why) {
+    clearTimeout(pending);
+    render({ mode: "notice", prompt: "out_of_service", text: localStorage.getItem("offline") ?? "Out of service", detail: why });
+  }
+
+  return { element, update, lose };
+}

@@ -1,0 +1,18 @@
+// The terminal's status, fetched once for every part of the page that shows it.
+import { get, poll } from "./api.js";
+
+const changes = new EventTarget();
+let newest;
+
+export async function refreshStatus(signal) {
+  newest = await get("/v1/status", signal);
+  changes.dispatchEvent(new Event("status"));
+}
+
+export const pollStatus = (signal, onError) => poll(1000, signal, () => refreshStatus(signal), onError);
+
+/** Calls show with the status, now if it is known and then each second, until signal aborts. */
+export function onStatus(signal, show) {
+  changes.addEventListener("status", () => show(newest), { signal });
+  if (newest) show(newest);
+}

@@ -1,0 +1,120 @@
+// Who may enter when. The terminal reads and checks the schedules; this page only collects them.
+import { call } from "../lib/api.js";
+import { fill, h, text } from "../lib/dom.js";
+import { loadGroups } from "../lib/groups.js";
+import { button, card, confirmed, field, form, heading, select, toast } from "../lib/ui.js";
+import { count } from "../lib/words.js";
+
+const lines = (box) => box.value.split("\n").map((line) => line.trim()).filter(Boolean);
+const nameBox = (label, value = "") => h("input", { value, required: true, placeholder: label, "aria-label": label, maxLength: 128, dir: "auto" });
+
+/** A list of editable rows. make(item) returns {cells, ...}; rows that are not fixed can be deleted. */
+function rows(items, make, label, onChange = () => {}) {
+  const [element, live] = [h(".rows"), new Set()];
+  function add(item) {
+    const row = make(item);
+    const drop = () => {
+      live.delete(row);
+      line.remove();
+      onChange();
+    };
+    const line = h(".row", row.cells, row.fixed ? h("span") : button("quiet", "bin", null, drop, { "aria-label": "Delete" }));
+    live.add(row);
+    return element.appendChild(line);
+  }
+  items.forEach(add);
+  const more = button("plain", "plus", label, () => add().querySelector("input").focus());
+  return { content: h(".stack", element, h(".actions", more)), all: () => [...live] };
+}
+
+function unique(entries, what) {
+  const seen = new Set();
+  for (const [name] of entries) {
+    if (seen.size === seen.add(name.toLowerCase()).size) throw new Error(`Two ${what} are named “${name}”.`);
+  }
+  return Object.fromEntries(entries);
+}
+
+function editor({ rules, groups }, apply) {
+  // A picker holds a schedule's row, so that it follows a change of name.
+  const pickers = [];
+  const refresh = () => pickers.forEach((draw) => draw());
+  const schedules = rows(Object.entries(rules.schedules ?? {}), ([name, spans] = ["", []]) => {
+    const title = Object.assign(nameBox("Name", name), { oninput: refresh });
+    const hours = h("textarea", { value: spans.join("\n"), rows: Math.max(2, spans.length), required: true, placeholder: "mon-fri 08:00-18:00", "aria-label": "Hours" });
+    return { cells: [title, hours], title, hours };
+  }, "Add a schedule", refresh);
+
+  function picker(label, fixed, name) {
+    const named = (row) => row.title.value.trim();
+    let held = schedules.all().find((row) => named(row).toLowerCase() === name.toLowerCase()) ?? name.toLowerCase();
+    const list = select({ "aria-label": label, onchange: () => (held = schedules.all().find((row) => named(row) === list.value) ?? list.value) }, []);
+    const draw = () => {
+      const options = [...fixed, ...schedules.all().map(named).filter(Boolean).map((value) => [value, value])];
+      fill(list, [...select({}, options, held.title ? named(held) : held).children]);
+    };
+    pickers.push(draw);
+    draw();
+    return list;
+  }
+
+  const listed = Object.keys(rules.groups ?? {}).length > 0;
+  const everyone = { name: "*", schedule: listed ? rules.groups["*"] : "always" };
+  const admitted = rows([everyone, ...groups], (group = {}) => {
+    const when = picker("Schedule", [["", group === everyone ? "Only by group" : "No hours of its own"], ["always", "Always"]], group.schedule ?? "");
+    if (!group.name) {
+      const title = nameBox("Group");
+      return { cells: [title, when], name: () => title.value.trim(), when };
+    }
+    const label = group === everyone ? ["Everyone enrolled"] : [text(group.name), h("small.muted", count(group.members, "person", "people"))];
+    return { cells: [h(".label", label), when], name: () => group.name, when, fixed: true };
+  }, "Add a group");
+
+  const holidays = rows(rules.holidays ?? [], (range = "") => {
+    const [first, last = ""] = range.split("..").map((date) => date.trim().replace(/-(\d)\b/g, "-0$1"));
+    const from = h("input", { type: "date", value: first, required: true, "aria-label": "First day" });
+    const to = h("input", { type: "date", value: last, "aria-label": "Last day, if there are several" });
+    return { cells: [from, to], range: () => (to.value ? `${from.value}..${to.value}` : from.value) };
+  }, "Add a holiday");
+
+  const unlocked = picker("Unlocked", [["never", "Never"], ["always", "Always"]], rules.unlocked);
+  const zone = h("input", { name: "zone", value: rules.time_zone, list: "zones", placeholder: "The terminal’s own" });
+
+  function save() {
+    const entries = admitted.all().filter((row) => row.when.value).map((row) => [row.name(), row.when.value]);
+    return apply("PUT", {
+      ...rules, time_zone: zone.value.trim(), unlocked: unlocked.value, holidays: holidays.all().map((row) => row.range()),
+      schedules: unique(schedules.all().map((row) => [row.title.value.trim(), lines(row.hours)]), "schedules"),
+      groups: entries.length > 0 ? unique(entries, "groups") : { "*": "never" }, // no groups at all would admit everyone
+    });
+  }
+
+  async function revert() {
+    const warning = h("p", "What was saved on this page is dropped, and the terminal’s configuration file applies again.");
+    if (await confirmed("Go back to the file’s rules?", warning, "Go back")) await apply("DELETE");
+  }
+
+  return form(h(".columns",
+    h(".stack.loose",
+      card("Groups", h("p.muted", "A person is let in whenever any of their rows allows it."), admitted.content),
+      card("The door", h(".fields", field("Unlocked for anyone", unlocked), field("Time zone", zone)),
+        h("datalist", { id: "zones" }, Intl.supportedValuesOf("timeZone").map((value) => h("option", { value }))))),
+    h(".stack.loose",
+      card("Schedules", h("p.muted", "One span a line, such as ", h("code", "mon-fri 08:00-18:00"), " or ", h("code", "sat,holiday 22:00-06:00"), "."), schedules.content),
+      card("Holidays", h("p.muted", "A day, or a first and a last. Only spans that name ", h("code", "holiday"), " apply then."), holidays.content))),
+  "Save the rules", save, button("quiet", null, "Go back to the file’s rules", revert));
+}
+
+export default async function access(signal) {
+  const holder = h("div");
+  const load = async () => fill(holder, editor(await loadGroups(signal), apply));
+  async function apply(method, rules) {
+    const inForce = await call(method, "/v1/access", rules);
+    await load();
+    const names = (r) => JSON.stringify([r.unlocked, r.time_zone, r.holidays ?? [], ...[r.groups, r.schedules].map((t) => Object.entries(t ?? {}).sort())]);
+    if (rules && names(rules) !== names(inForce)) toast("warn", "Saved, but the fleet’s settings override some of it. The page shows what is in force.");
+    else toast("good", "The rules are in force.");
+  }
+  await load();
+  return [heading("Access", "Who may enter, and when."), holder];
+}

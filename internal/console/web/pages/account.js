@@ -1,0 +1,23 @@
+import { adopt, call, session } from "../lib/api.js";
+import { h, text } from "../lib/dom.js";
+import { button, card, field, form, heading, toast } from "../lib/ui.js";
+import { newPassword } from "./signin.js";
+
+export default function account() {
+  const [fields, chosen] = newPassword();
+  const current = field("Current password", h("input", { name: "password", type: "password", required: true, autocomplete: "current-password" }));
+  const change = form([current, fields], "Change password", async (typed) => {
+    adopt(await call("PUT", "/session/password", { password: typed.password.value, new_password: chosen() }));
+    change.reset();
+    toast("good", "Your password is changed, and your other browsers are signed out.");
+  });
+  const signOut = button("plain", "leave", "Sign out", async () => {
+    await call("DELETE", "/session");
+    localStorage.removeItem("csrf");
+    session.dispatchEvent(new Event("ended"));
+  });
+  return [
+    heading(text(session.name), "Changes that you make are journalled.", signOut),
+    session.password && h(".narrow", card("Password", change)),
+  ];
+}

@@ -1,0 +1,25 @@
+// Only `limbus demo` offers this page's routes.
+import { call, get } from "../lib/api.js";
+import { h, text } from "../lib/dom.js";
+import { journal } from "../lib/journal.js";
+import { kioskPreview } from "../lib/preview.js";
+import { button, card, heading } from "../lib/ui.js";
+
+export default async function demo(signal) {
+  const cast = await get("/v1/demo", signal);
+  const visitors = h("fieldset.visitors");
+  const send = (symbol, label, visit) => button("plain", symbol, label, async () => {
+    visitors.disabled = true;
+    await call("POST", "/v1/demo/visit", visit).finally(() => (visitors.disabled = false));
+  });
+  visitors.append(
+    ...cast.map((name) => send("person", text(name), { name })),
+    send("eye", "A stranger", {}),
+    send("photo", h("span", "A printed photo of ", text(cast[0])), { name: cast[0], print: true }));
+  return [
+    heading("Demo", "The real terminal, with synthetic eyes and a simulated lamp and lock."),
+    h(".split", kioskPreview(signal), card("Walk someone up to the door", h(".stack", visitors,
+      h("small.muted", "Whoever you ", h("a", { href: "#/enrol" }, "enrol"), " gets a pair of synthetic eyes and a button here.")))),
+    card("Decisions", journal(signal, { filter: { type: "decision" }, size: 5 })),
+  ];
+}

@@ -1,0 +1,73 @@
+// Enrols someone new or, given an ID, replaces that person's eyes.
+import { call, get, query } from "../lib/api.js";
+import { detailFields } from "../lib/details.js";
+import { fill, h, text } from "../lib/dom.js";
+import { groupNames } from "../lib/groups.js";
+import { icon } from "../lib/icons.js";
+import { kioskPreview } from "../lib/preview.js";
+import { button, card, check, field, form, heading, link, select } from "../lib/ui.js";
+
+const consent = "They have been told that a code made from their irises is kept to let them in, that no picture is kept, " +
+  "and that they can ask to see or erase their record. They agree.";
+
+/** Enrolling under a name that is taken would add this person's eyes to somebody else's record. */
+async function checkFree(name, signal) {
+  const taken = await get("/v1/people" + query({ name }), signal).catch((error) => error.status === 404 ? false : Promise.reject(error));
+  if (taken) throw new Error(`Someone is already enrolled as “${taken.people[0].name}”. Choose another name, or enrol them again from their own page.`);
+}
+
+export default async function enrol(signal, id) {
+  const [known, groups] = await Promise.all([id && get(`/v1/people/${id}`, signal), groupNames(signal)]);
+  const [steps, stage] = [h("ol.steps"), h("div")];
+
+  function show(step, content) {
+    fill(steps, ["Details and consent", "Eyes", "Done"].map((title, i) => h(i < step ? "li.done" : "li", { ariaCurrent: i === step ? "step" : null }, title)));
+    fill(stage, content);
+  }
+
+  function ask() {
+    const { fields, changes } = known ? { changes: () => ({}) } : detailFields({}, groups);
+    const content = card(null, form([
+      fields,
+      h(".fields", field("Eyes", select({ name: "eyes" }, [["2", "Both eyes"], ["1", "One eye only"]]))),
+      h(".consent", check({ name: "consent", required: true }, h("strong", "Consent. "), consent)),
+    ], "Start the camera", async (typed) => {
+      const { name = known?.name, ...details } = changes();
+      if (!name.trim()) throw new Error("Type a name.");
+      if (!known) await checkFree(name, signal);
+      try {
+        done(await capture({ name, eyes: Number(typed.eyes.value), replace: Boolean(known), details: { ...details, consent: new Date() } }));
+      } catch (error) {
+        show(0, content);
+        throw error;
+      }
+    }));
+    show(0, content);
+  }
+
+  async function capture(request) {
+    const cancel = new AbortController();
+    const running = AbortSignal.any([signal, cancel.signal]);
+    const bars = (request.eyes === 2 ? ["First eye", "Second eye"] : ["One eye"]).map((label) => [label, h("progress", { value: 0 })]);
+    const preview = kioskPreview(running, ({ progress = 0 }) => bars.forEach(([, bar], i) => (bar.value = Math.max(0, progress * bars.length - i))));
+    show(1, h(".split", preview, card(text(request.name), h(".stack",
+      h("p.muted", "Ask them to take off their glasses and follow the screen. Nobody is let in meanwhile."),
+      bars.map(([label, bar]) => field(label, bar)),
+      h(".actions", button("plain", null, "Cancel", () => cancel.abort()))))));
+    return call("POST", "/v1/enrol/live", request, running).finally(() => cancel.abort());
+  }
+
+  function done(person) {
+    show(2, card(null, h(".empty.finished", h(".disc.good", icon("yes")), h("strong", text(person.name), " is enrolled"),
+      h("span", person.eyes === 1 ? "With one eye." : "With both eyes."),
+      h(".actions",
+        link("plain", `#/people/${person.id}`, "person", "Open their record"),
+        known ? link("primary", "#/enrol", "enrol", "Enrol someone else") : button("primary", "enrol", "Enrol someone else", ask)))));
+  }
+
+  ask();
+  return [
+    known ? heading(["Enrol ", text(known.name), " again"], "The new codes replace the old ones.") : heading("Enrol someone", "They must be at the terminal."),
+    steps, stage,
+  ];
+}

@@ -1,0 +1,47 @@
+import { call, download, get } from "../lib/api.js";
+import { detailFields, standing } from "../lib/details.js";
+import { fill, h, text } from "../lib/dom.js";
+import { groupNames } from "../lib/groups.js";
+import { journal } from "../lib/journal.js";
+import { button, card, confirmed, facts, form, heading, link, toast } from "../lib/ui.js";
+import { count, moment } from "../lib/words.js";
+
+export default async function person(signal, id) {
+  const path = `/v1/people/${id}`;
+  const [stored, groups] = await Promise.all([get(path, signal), groupNames(signal)]);
+  const record = h(".stack.loose");
+
+  async function save(changes) {
+    if (Object.keys(changes).length > 0) show(await call("PATCH", path, changes));
+    toast("good", "Saved.");
+  }
+
+  async function remove({ name }) {
+    const warning = h("p", "Their templates are erased for good. To come in again, they must enrol again.");
+    if (!(await confirmed(["Remove ", text(name), "?"], warning, "Remove"))) return;
+    await call("DELETE", path);
+    toast("good", text(name), " is removed.");
+    location.hash = "#/people";
+  }
+
+  function show(p) {
+    const { fields, changes } = detailFields(p, groups);
+    fill(record,
+      heading([text(p.name), standing(p)], null,
+        button("plain", p.suspended ? "play" : "off", p.suspended ? "Reinstate" : "Suspend", () => save({ suspended: !p.suspended })),
+        button("caution", "bin", "Remove", () => remove(p))),
+      h(".split",
+        card("Details", form(fields, "Save", () => save(changes()))),
+        card("Enrolment", facts([
+          ["Eyes", `${p.eyes}, from ${count(p.samples, "sample")}`],
+          ["Enrolled", moment(p.enrolled)],
+          ["Consent", p.consent ? moment(p.consent) : "Not recorded"],
+          ["Last changed", moment(p.updated)],
+        ]), h(".actions",
+          link("plain", `#/enrol/${id}`, "eye", "Enrol again"),
+          button("plain", "download", "Export data", () => download("POST", `${path}/export`, `limbus-person-${id}.json`))))));
+  }
+
+  show(stored);
+  return [record, card("Their events", journal(signal, { filter: { person: id }, size: 10, more: true }))];
+}
