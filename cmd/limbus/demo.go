@@ -15,6 +15,7 @@ func newDemoCommand() *cobra.Command {
 		Short: "Show a terminal at work, with no hardware",
 		Long: `Enrols synthetic people, then runs the real daemon on a synthetic camera against
 a Mosquitto of its own on loopback, and prints each visit with its MQTT event.
+It also serves the console and the kiosk, and prints their addresses.
 It drives no pins, touches no data of yours and leaves nothing behind.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -22,6 +23,7 @@ It drives no pins, touches no data of yours and leaves nothing behind.`,
 			return demo.Run(cmd.Context(), options)
 		},
 	}
-	cmd.Flags().BoolVar(&options.Loop, "loop", false, "keep visitors coming until Ctrl-C")
+	cmd.Flags().BoolVarP(&options.KeepRunning, "keep-running", "k", false, "run until Ctrl-C, with buttons in the console that bring the visitors")
+	cmd.Flags().Uint16Var(&options.Port, "port", 0, "`port` of the console and the kiosk on loopback (default: any free one)")
 	return cmd
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
 	"time"
 
 	"limbus/capture"
@@ -20,22 +21,24 @@ import (
 // Options adjust the demo.
 type Options struct {
 	Out io.Writer
-	// Loop keeps visitors coming until the context ends.
-	Loop bool
+	// KeepRunning leaves the visits to the console's buttons, until the context ends.
+	KeepRunning bool
+	// Port is the pages' port on loopback; any free one if 0.
+	Port uint16
 }
 
 // A show is one run of the demo.
 type show struct {
 	Options
-	stage  *capture.Stage
-	daemon *daemon.Daemon
-	heard  *mosquitto.Watcher
+	doorstep *Doorstep
+	daemon   *daemon.Daemon
+	heard    *mosquitto.Watcher
 }
 
 // Run enrols the cast and has them visit. It fails if a visitor is wrongly
 // granted or denied, and leaves nothing behind.
 func Run(ctx context.Context, o Options) (err error) {
-	s := &show{Options: o, stage: capture.NewStage()}
+	s, stage := &show{Options: o}, capture.NewStage()
 	dir, err := os.MkdirTemp("", "limbus-demo-")
 	if err != nil {
 		return err
@@ -52,7 +55,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 	defer s.heard.Close()
 
-	s.daemon, err = daemon.Open(ctx, settings(dir, broker.URL()), daemon.Options{Source: s.stage, Log: slog.New(slog.DiscardHandler)})
+	s.daemon, err = daemon.Open(ctx, s.settings(dir, broker.URL()), daemon.Options{Source: stage, Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
 	}
@@ -60,17 +63,20 @@ func Run(ctx context.Context, o Options) (err error) {
 
 	s.say("This is the real daemon, with a synthetic camera and a simulated lamp and lock.")
 	s.say("To listen in: mosquitto_sub -h 127.0.0.1 -p %d -v -t 'limbus/#'\n", broker.Port())
-	if err := s.enrol(); err != nil {
+	s.doorstep = NewDoorstep(s.daemon, stage)
+	if err := s.doorstep.EnrolCast(); err != nil {
 		return err
 	}
+	s.say("Enrolled %s.", strings.Join(s.doorstep.names(), ", "))
 	return s.perform(ctx)
 }
 
-func settings(dir, broker string) config.Config {
+func (s *show) settings(dir, broker string) config.Config {
 	c := config.Default()
 	c.DataDir, c.MQTT.Broker = dir, broker
 	c.Terminal.Site, c.Terminal.ID = "demo", "front-door"
-	c.Terminal.Pause = clock.Duration(time.Second)
+	c.Terminal.Pause = clock.Duration(1500 * time.Millisecond)
+	c.Console.Listen = fmt.Sprintf("127.0.0.1:%d", s.Port)
 	c.Camera.Source = string(capture.Synthetic)
 	return c
 }
@@ -84,20 +90,43 @@ func (s *show) perform(ctx context.Context) error {
 		stop()
 	}()
 	s.say("\nThe terminal starts.")
-	err := s.receive(running)
+	err := s.host(running)
 	stop()
 	if err := <-stopped; err != nil {
 		return err
 	}
-	if ctx.Err() != nil && s.Loop {
-		err = nil
-	}
-	if err != nil {
+	if err != nil && (ctx.Err() == nil || !s.KeepRunning) {
 		return err
 	}
 	s.say("\nThe terminal stops.")
-	_, err = s.relay(context.WithoutCancel(ctx), isOffline)
+	if err = s.relay(context.WithoutCancel(ctx), isOffline); err == nil && !s.KeepRunning {
+		s.say("\nTo try the console and the kiosk in a browser, run: limbus demo --keep-running")
+	}
 	return err
+}
+
+// host gives out the pages' addresses, then plays the script or waits for the buttons.
+func (s *show) host(ctx context.Context) error {
+	if err := s.relay(ctx, isLastEnrolment); err != nil {
+		return err
+	}
+	pass, err := s.daemon.Console.Pass("demo")
+	if err != nil {
+		return err
+	}
+	kiosk, err := s.daemon.Console.KioskLink("demo", false)
+	if err != nil {
+		return err
+	}
+	if err := s.relay(ctx, isKioskKey); err != nil {
+		return err
+	}
+	s.say("\nConsole: %s\nKiosk:   %s", pass.URL, kiosk.URL)
+	if !s.KeepRunning {
+		return s.play(ctx)
+	}
+	s.say("The console's link signs one browser in. Its buttons walk people up to the door. Ctrl-C stops the demo.\n")
+	return s.relay(ctx, nil)
 }
 
 func (s *show) say(format string, args ...any) { fmt.Fprintf(s.Out, format+"\n", args...) }

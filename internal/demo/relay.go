@@ -7,6 +7,7 @@ import (
 	"path"
 	"time"
 
+	"limbus/internal/console"
 	"limbus/store"
 	"limbus/telemetry"
 )
@@ -21,27 +22,33 @@ func isDecision(e store.Event, _ string) bool { return e.Type == store.TypeDecis
 
 func isLastEnrolment(e store.Event, _ string) bool { return e.Person == cast[len(cast)-1].name }
 
+func isKioskKey(e store.Event, _ string) bool { return e.Type == console.TypeConsole }
+
 func isOffline(_ store.Event, payload string) bool { return payload == telemetry.Offline }
 
-// relay prints what the broker delivers, up to and including the cue.
-func (s *show) relay(ctx context.Context, until cue) (store.Event, error) {
-	for timeout := time.After(patience); ; {
+// relay prints what the broker delivers, up to and including the cue. With no cue, it goes on until ctx ends.
+func (s *show) relay(ctx context.Context, until cue) error {
+	var timeout <-chan time.Time
+	if until != nil {
+		timeout = time.After(patience)
+	}
+	for {
 		select {
 		case m := <-s.heard.Messages:
 			s.say("  mqtt %s %s", m.Topic, m.Payload)
 			var e store.Event
 			if path.Base(m.Topic) == "event" {
 				if err := json.Unmarshal(m.Payload, &e); err != nil {
-					return e, err
+					return err
 				}
 			}
-			if until(e, string(m.Payload)) {
-				return e, nil
+			if until != nil && until(e, string(m.Payload)) {
+				return nil
 			}
 		case <-timeout:
-			return store.Event{}, errors.New("the terminal has gone quiet")
+			return errors.New("the terminal has gone quiet")
 		case <-ctx.Done():
-			return store.Event{}, ctx.Err()
+			return ctx.Err()
 		}
 	}
 }

@@ -1,0 +1,130 @@
+package console_test
+
+import (
+	"context"
+	"image"
+	"log/slog"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+
+	"limbus/capture"
+	"limbus/internal/api"
+	"limbus/internal/clock"
+	"limbus/internal/config"
+	"limbus/internal/console"
+	"limbus/internal/daemon"
+	"limbus/internal/demo"
+	"limbus/internal/door"
+	"limbus/internal/terminal"
+	"limbus/internal/watch"
+	"limbus/store"
+)
+
+const (
+	patience = 3 * time.Minute
+	password = "four plain words here"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// background runs f until the test ends.
+func background(t testing.TB, f func(context.Context) error) {
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() {
+		if err := f(ctx); err != nil {
+			t.Error(err)
+		}
+	})
+	t.Cleanup(func() { stop(); running.Wait() })
+}
+
+// A site is the real daemon with a synthetic camera.
+type site struct {
+	*daemon.Daemon
+	*demo.Doorstep
+	stage *capture.Stage
+}
+
+func startSite(t testing.TB, adjust ...func(*config.Config)) site {
+	t.Helper()
+	c := config.Default()
+	c.DataDir, c.Camera.Source, c.Console.Listen = t.TempDir(), string(capture.Synthetic), "127.0.0.1:0"
+	c.Terminal.Site, c.Terminal.ID, c.Terminal.Pause = "hq", "front-door", clock.Duration(1500*time.Millisecond)
+	c.Access.TrustClock = true
+	c.Liveness.Challenge = false // it is timed, and a browser takes the CPU
+	for _, f := range adjust {
+		f(&c)
+	}
+	s := site{stage: capture.NewStage()}
+	s.Daemon = must(daemon.Open(t.Context(), c, daemon.Options{Source: s.stage, Log: slog.New(slog.DiscardHandler)}))
+	t.Cleanup(func() {
+		if err := s.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	s.Doorstep = demo.NewDoorstep(s.Daemon, s.stage)
+	background(t, s.Run)
+	return s
+}
+
+// A puppet is a console whose terminal and door show whatever a test sets.
+type puppet struct {
+	*console.Server
+	store *store.Store
+	api   *api.Server
+	state watch.Value[terminal.State]
+	sight watch.Value[terminal.Sight]
+	lock  watch.Value[door.Status]
+}
+
+func (p *puppet) State() (terminal.State, <-chan struct{}) { return p.state.Get() }
+func (p *puppet) Sight() (terminal.Sight, <-chan struct{}) { return p.sight.Get() }
+func (p *puppet) Status() (door.Status, <-chan struct{})   { return p.lock.Get() }
+
+func newPuppet(t testing.TB, c console.Config) *puppet {
+	t.Helper()
+	p := &puppet{store: must(store.Open(t.TempDir(), store.Options{})), api: &api.Server{Mux: http.NewServeMux()}}
+	t.Cleanup(func() {
+		if err := p.store.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	p.state.Set(terminal.State{Phase: terminal.Idle})
+	c.Listen = "127.0.0.1:0"
+	p.Server = console.New(console.Options{Config: c, API: p.api.Mux, Store: p.store, Terminal: p, Door: p})
+	p.Administer(p.api)
+	return p
+}
+
+func (p *puppet) start(t testing.TB) *puppet {
+	listener := must(p.Listen(t.Context()))
+	background(t, func(ctx context.Context) error { return p.Serve(ctx, listener) })
+	return p
+}
+
+// film gives the terminal the same picture as a new frame, 30 times a second.
+func (p *puppet) film(t testing.TB, img *image.Gray) {
+	background(t, func(ctx context.Context) error {
+		for clock.Sleep(ctx, time.Second/30) == nil {
+			frame := *img
+			p.sight.Set(terminal.Sight{Frame: capture.Frame{Image: &frame, At: time.Now()}})
+		}
+		return nil
+	})
+}
+
+// journal lists a store's events of one type, each as "reason by actor".
+func journal(s *store.Store, kind string) (lines []string) {
+	for _, e := range must(s.Events(store.Query{Types: []string{kind}})) {
+		lines = append(lines, e.Reason+" by "+e.Actor)
+	}
+	return lines
+}

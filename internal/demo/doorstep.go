@@ -1,0 +1,159 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"limbus/capture"
+	"limbus/internal/api"
+	"limbus/internal/clock"
+	"limbus/internal/daemon"
+	"limbus/internal/terminal"
+	"limbus/store"
+)
+
+// Identities of synthetic eyes. The cast's are below these.
+const (
+	stranger      = 4
+	firstNewcomer = 100
+)
+
+// turning is how long a newcomer takes to turn from one eye to the other.
+const turning = 1200 * time.Millisecond
+
+// A Visit is someone known by name, or a stranger if that is empty.
+type Visit struct {
+	Name  string `json:"name"`
+	Print bool   `json:"print"` // only a photograph of their eye comes
+}
+
+// A Doorstep brings synthetic visitors before a daemon's camera, and a newcomer for each live enrolment.
+type Doorstep struct {
+	daemon *daemon.Daemon
+	stage  *capture.Stage
+	turn   sync.Mutex // held for a visit
+
+	mu    sync.Mutex
+	known []visitor // enrolled now or before
+}
+
+// NewDoorstep adds the demo's buttons to the console of a daemon whose camera is stage. Call it before Run.
+func NewDoorstep(d *daemon.Daemon, stage *capture.Stage) *Doorstep {
+	p := &Doorstep{daemon: d, stage: stage}
+	d.API.Handle("GET /v1/demo", func(*http.Request) (any, error) { return p.names(), nil })
+	d.API.Handle("POST /v1/demo/visit", func(r *http.Request) (any, error) {
+		var v Visit
+		if err := api.Read(r, &v); err != nil {
+			return nil, err
+		}
+		return p.Receive(r.Context(), v)
+	})
+	d.Console.Allow("GET /v1/demo", "POST /v1/demo/visit")
+	d.Serve(p.bringNewcomers)
+	return p
+}
+
+func (p *Doorstep) names() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	names := []string{}
+	for _, v := range p.known {
+		names = append(names, v.name)
+	}
+	return names
+}
+
+func (p *Doorstep) remember(v visitor) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.known = append(slices.DeleteFunc(p.known, func(old visitor) bool { return old.name == v.name }), v)
+}
+
+func (p *Doorstep) identity(name string) (uint64, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if name == "" {
+		return stranger, nil
+	} else if i := slices.IndexFunc(p.known, func(v visitor) bool { return v.name == name }); i >= 0 {
+		return p.known[i].identity, nil
+	}
+	return 0, fmt.Errorf("%q: %w", name, store.ErrNotFound)
+}
+
+// Receive waits for the terminal to be free, keeps the visitor in view until it decides, and returns the decision.
+func (p *Doorstep) Receive(ctx context.Context, v Visit) (store.Event, error) {
+	identity, err := p.identity(v.Name)
+	if err != nil {
+		return store.Event{}, err
+	}
+	p.turn.Lock()
+	defer p.turn.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if _, err := p.await(ctx, func(s terminal.State) bool { return s.Phase == terminal.Idle }); err != nil {
+		return store.Event{}, err
+	}
+	before, err := p.daemon.Store.LastSeq()
+	if err != nil {
+		return store.Event{}, err
+	}
+	defer p.stage.Leave()
+	if v.Print {
+		p.stage.ShowPrint(identity)
+	} else {
+		p.stage.WalkUp(identity)
+	}
+	for {
+		appended := p.daemon.Store.Appended()
+		events, err := p.daemon.Store.Events(store.Query{After: before, Types: []string{store.TypeDecision}, Limit: 1})
+		if err != nil {
+			return store.Event{}, err
+		} else if len(events) > 0 {
+			return events[0], nil
+		}
+		select {
+		case <-appended:
+		case <-ctx.Done():
+			return store.Event{}, ctx.Err()
+		}
+	}
+}
+
+// bringNewcomers shows a new pair of eyes to each live enrolment, one after the other as it asks for them.
+func (p *Doorstep) bringNewcomers(ctx context.Context) error {
+	for identity := uint64(firstNewcomer); ; identity += 2 {
+		state, err := p.await(ctx, func(s terminal.State) bool { return s.Phase == terminal.Enrolling })
+		for err == nil && state.Phase == terminal.Enrolling {
+			eye := state.Enrolment.Eye
+			if p.stage.Leave(); eye > 1 {
+				_ = clock.Sleep(ctx, turning) // await reports the end of ctx
+			}
+			p.stage.WalkUp(identity + uint64(eye-1))
+			state, err = p.await(ctx, func(s terminal.State) bool { return s.Enrolment.Eye != eye })
+		}
+		if p.stage.Leave(); err != nil {
+			return err
+		}
+		if state.Phase == terminal.Enrolled {
+			p.remember(visitor{state.Person, identity})
+		}
+	}
+}
+
+func (p *Doorstep) await(ctx context.Context, reached func(terminal.State) bool) (terminal.State, error) {
+	for {
+		state, changed := p.daemon.Terminal.State()
+		if reached(state) {
+			return state, nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return state, ctx.Err()
+		}
+	}
+}
