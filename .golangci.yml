@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [gocv_specific_modules, gocv_videoio, gocv_features2d, board]
+  build-tags: [gocv_specific_modules, gocv_videoio, gocv_features2d]
   allow-parallel-runners: true
 
 linters:

@@ -13,7 +13,7 @@ work=$(mktemp -d -p /var/tmp)
 trap 'rm -rf "$work"' EXIT
 mkdir -p "$work"/extra/{etc/systemd/system,var/lib/dpkg,dev,proc,run,sys,tmp}
 cp "$1" "$work/extra/limbus.deb"
-CGO_ENABLED=0 GOARCH=arm64 go test -c -tags board -o "$work/extra/board.test" ./internal/e2e/board
+scripts/arm64.sh go test -c -o "$work/extra/board.test" ./internal/e2e/board
 # What installing the packages would have done.
 cp "$root/usr/share/base-passwd/passwd.master" "$work/extra/etc/passwd"
 cp "$root/usr/share/base-passwd/group.master" "$work/extra/etc/group"
@@ -25,6 +25,7 @@ SuccessAction=poweroff-immediate
 FailureAction=poweroff-immediate
 [Service]
 Type=oneshot
+Environment=LIMBUS_DISPOSABLE_BOARD=1
 ExecStart=depmod
 ExecStart=/board.test -test.v -test.timeout 1h
 StandardOutput=tty

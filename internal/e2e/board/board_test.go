@@ -1,5 +1,3 @@
-//go:build board
-
 // Package board tests the installed service against the kernel's V4L2 and GPIO
 // drivers. It takes over the machine: "make check-board" runs it in an emulated one.
 package board
@@ -114,6 +112,9 @@ func awaitFailed(t *testing.T, result string) {
 }
 
 func TestService(t *testing.T) {
+	if os.Getenv("LIMBUS_DISPOSABLE_BOARD") != "1" {
+		t.Skip("needs the emulated board of \"make check-board\"")
+	}
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(shell(t, "journalctl --no-pager --lines 80 --output short-monotonic --unit limbus"))
