@@ -2,7 +2,9 @@ package board
 
 import (
 	"context"
+	"io"
 	"os"
+	"os/exec"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -54,9 +56,11 @@ func (g gpio) unlocked() bool { return g.read(directionRegister)&^g.read(dataReg
 
 func (g gpio) safe() bool { return !g.lit() && !g.unlocked() }
 
+const frameSize = 640 * 480 * 3
+
 // A camera is the kernel's vivid driver, with its output looped to its capture device.
 type camera struct {
-	out   *os.File
+	out   io.Writer
 	watch gpio
 	seen  atomic.Uint32 // the banks that have been lit
 }
@@ -69,7 +73,12 @@ func plugInCamera(t *testing.T, g gpio) *camera {
 		v4l2-ctl -d 2 --set-dv-bt-timings index=0
 		v4l2-ctl -d 2 --set-fmt-video-out width=640,height=480,pixelformat=BGR3
 		ln -s video1 /dev/video0`)
-	out, err := os.OpenFile("/dev/video2", os.O_WRONLY, 0)
+	// vivid repeats the last frame that it was given, once it has had two.
+	feeder := exec.CommandContext(t.Context(), "v4l2-ctl", "-d", "2", "--stream-out-mmap=2", "--stream-from=-")
+	out, err := feeder.StdinPipe()
+	check(t, err)
+	check(t, feeder.Start())
+	_, err = out.Write(make([]byte, 2*frameSize))
 	check(t, err)
 	return &camera{out: out, watch: g}
 }
@@ -93,16 +102,13 @@ func (c *camera) show(t *testing.T, identity uint64) (leave func()) {
 				c.hold(t, frames[banks])
 			}
 		}
-		c.hold(t, make([]byte, len(frames[0])))
+		c.hold(t, make([]byte, frameSize))
 	})
 	return func() { stop(); running.Wait() }
 }
 
-// hold writes a frame twice: vivid lets go of a buffer only when it has another, and repeats the last.
 func (c *camera) hold(t *testing.T, frame []byte) {
-	for range 2 {
-		if _, err := c.out.Write(frame); err != nil {
-			t.Error(err)
-		}
+	if _, err := c.out.Write(frame); err != nil && !t.Failed() {
+		t.Error(err)
 	}
 }
