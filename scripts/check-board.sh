@@ -27,7 +27,7 @@ FailureAction=poweroff-immediate
 Type=oneshot
 Environment=LIMBUS_DISPOSABLE_BOARD=1
 ExecStart=depmod
-ExecStart=/board.test -test.v -test.timeout 1h
+ExecStart=/board.test -test.v -test.failfast -test.timeout 1h
 StandardOutput=tty
 END
 

@@ -61,7 +61,7 @@ func property(t *testing.T, name string) string {
 // await polls, since neither pins nor systemctl announce a change.
 func await(t *testing.T, what string, every time.Duration, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(every) {
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(every) {
 		if time.Now().After(deadline) {
 			t.Fatalf("timed out waiting for %s", what)
 		}
