@@ -139,7 +139,7 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 	}
 	page("demo", "Granted")
 	b.press("Door")
-	page("door", "Latest events")
+	page("door", "Not recognised")
 	b.press("Lock down")
 	page("door-lockdown", "For how long")
 	b.press("Cancel")
@@ -156,7 +156,7 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 	must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{}))
 	b.press("Health")
 	b.press("Verify the chain")
-	page("health", "The chain holds")
+	page("health", "The chain is whole")
 	b.press("admin")
 	page("account", "Current password")
 	b.press("Enrol")

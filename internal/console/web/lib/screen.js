@@ -12,10 +12,13 @@ const icons = {
 /** How long guidance stays before other guidance may replace it, so that it can be read. */
 const DWELL_MS = 600;
 
+const LIDS = "M6 50Q50 -12 94 50Q50 112 6 50z";
+
 const guide = () =>
   svg("svg", { class: "guide", viewBox: "0 0 100 100", "aria-hidden": "true" },
-    svg("path", { class: "lids", d: "M9 50Q50 -4 91 50Q50 104 9 50z" }),
-    svg("circle", { class: "iris", cx: 50, cy: 50, r: 20, pathLength: 48 }),
+    svg("path", { class: "shade", d: `M0 0h100v100H0z${LIDS}` }),
+    svg("path", { class: "lids", d: LIDS }),
+    svg("circle", { class: "iris", cx: 50, cy: 50, r: 16, pathLength: 48 }),
     svg("circle", { class: "pupil", cx: 50, cy: 50, r: 7.5 }));
 
 export function screen() {

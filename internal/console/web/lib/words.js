@@ -39,7 +39,7 @@ const phrases = new Map(Object.entries({
   lids: "Eye not open enough", off_frame: "Eye partly out of view", featureless: "Too little iris texture", fault: "Terminal fault",
   wrong_group: "Group not admitted", out_of_hours: "Outside their hours", expired: "Expired", clock_untrusted: "Clock not set",
   unlock: "Unlocked once", hold_open: "Held open", release: "Back to normal", exit: "Exit button",
-  sign_in_failed: "Sign-in failed", config: "Settings", door_held_open: "Door left open",
+  sign_in_failed: "Sign-in failed", config: "Settings", "card+iris": "Card and iris", door_held_open: "Door left open",
 }));
 
 /** Words for a code. One that is new to this page still reads well enough. */

@@ -51,7 +51,9 @@ function editor({ rules, groups }, apply) {
     const list = select({ "aria-label": label, onchange: () => (held = schedules.all().find((row) => named(row) === list.value) ?? list.value) }, []);
     const draw = () => {
       const options = [...fixed, ...schedules.all().map(named).filter(Boolean).map((value) => [value, value])];
-      fill(list, [...select({}, options, held.title ? named(held) : held).children]);
+      const chosen = typeof held === "string" ? held : named(held);
+      fill(list, options.map(([value, words]) => h("option", { value }, words)));
+      list.selectedIndex = Math.max(0, options.findIndex(([value]) => value === chosen)); // the first admits nobody
     };
     pickers.push(draw);
     draw();
@@ -80,7 +82,10 @@ function editor({ rules, groups }, apply) {
   const unlocked = picker("Unlocked", [["never", "Never"], ["always", "Always"]], rules.unlocked);
   const zone = h("input", { name: "zone", value: rules.time_zone, list: "zones", placeholder: "The terminal’s own" });
 
-  function save() {
+  async function save() {
+    const opens = unlocked.value !== "never" && unlocked.value !== rules.unlocked;
+    const warning = h("p", "Anyone can enter, with no check, at the times of “", text(unlocked.value), "”.");
+    if (opens && !(await confirmed("Leave the door unlocked?", warning, "Save"))) return;
     const entries = admitted.all().filter((row) => row.when.value).map((row) => [row.name(), row.when.value]);
     return apply("PUT", {
       ...rules, time_zone: zone.value.trim(), unlocked: unlocked.value, holidays: holidays.all().map((row) => row.range()),

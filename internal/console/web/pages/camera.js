@@ -3,7 +3,7 @@ import { call, poll, watch } from "../lib/api.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { viewer } from "../lib/frames.js";
 import { badge, card, empty, heading } from "../lib/ui.js";
-import { phrase, sentence } from "../lib/words.js";
+import { count, phrase, sentence } from "../lib/words.js";
 
 // Measures by their names in the quality report: a title, a unit, and the value at which the bar is full.
 const gauges = new Map([
@@ -62,7 +62,7 @@ export default function camera(signal) {
     if (frame && now - reported < 250) return; // any faster cannot be read
     reported = now;
     drawMeasures(frame?.eyes[0]?.quality ?? null);
-    fill(caption, frame && `${frame.width} × ${frame.height} · ${Math.round(times.length / 2)} frames a second`);
+    fill(caption, frame && `${frame.width} × ${frame.height} · ${count(Math.round(times.length / 2), "frame")} a second`);
   });
   view.clear();
   watch("/view", { signal, onUpdate: ({ frame }) => frame && view.show(frame), onLost: view.clear });

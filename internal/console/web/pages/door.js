@@ -16,24 +16,25 @@ export default function door(signal) {
     await refreshStatus();
   }
   const [state, controls, alarms, tiles] = [h(".door-state", { role: "status" }), h(".actions"), h(".stack"), h(".tiles")];
-  const drawState = redraw(state, ([tone, symbol, title, note]) => [h(`.disc.${tone}`, icon(symbol)), h("div", h("strong", title), h("p.muted", note))]);
+  const drawState = redraw(state, ([tone, symbol, title, note, open]) =>
+    [h(`.disc.${tone}`, icon(symbol)), h("div", h("strong", title), h("p.muted", note, open && " The door stands open."))]);
   const drawControls = redraw(controls, ([id, actions]) => actions.map((action) => commandButton(action, id, send)));
   const drawAlarms = redraw(alarms, (list) => list.map((alarm) => notice("warn", h("strong", phrase(alarm.code)), " · ", sentence(alarm.message))));
   const drawTiles = redraw(tiles, (list) => list.map((values) => tile(...values)));
 
   onStatus(signal, ({ id, door: lock, mode, alarms: raised, terminal: { phase }, people }) => {
-    drawState(doorWords(lock, mode));
+    drawState([...doorWords(lock, mode), lock.open]);
     drawControls([id, offered[lock.override] ?? (mode === "checkpoint" ? ["lockdown"] : ["unlock", "hold_open", "lockdown"])]);
     drawAlarms(raised);
     drawTiles([
       ["Terminal", activities[phase] ?? phrase(phase), phase === "out_of_service" ? "bad" : "plain"],
-      ["Door contact", lock.open ? "Open" : "Not open", lock.open ? "warn" : "plain"],
+      ["Mode", phrase(mode)],
       ["People", number(people)],
       ["Alarms", raised.length || "None", raised.length ? "warn" : "plain"],
     ]);
   });
   return [
     heading("Door"), alarms, h("section.card.door", state, controls), tiles,
-    card(["Latest events", link("quiet", "#/events", null, "See all")], journal(signal, { size: 8 })),
+    card(["Latest at the door", link("quiet", "#/events", null, "See all")], journal(signal, { filter: { type: ["decision", "door", "alarm", "alarm_cleared"] }, size: 7 })),
   ];
 }

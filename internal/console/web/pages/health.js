@@ -4,13 +4,12 @@ import { onStatus } from "../lib/status.js";
 import { badge, button, card, facts, failure, heading, notice } from "../lib/ui.js";
 import { count, moment, number, phrase, sentence, span } from "../lib/words.js";
 
-const modes = { iris: "Iris", "card+iris": "Card and iris", checkpoint: "Checkpoint" };
-
 function journalCard() {
   const verdict = h("div", { role: "status" });
   const verify = () => get("/v1/events/chain").then(
-    (chain) => fill(verdict, notice(chain.gaps ? "warn" : "good", `The chain holds over ${count(chain.events, "event")}.`,
-      chain.gaps > 0 && ` It has ${count(chain.gaps, "gap")}, where a damaged journal was rebuilt.`, h("code.hash", chain.hash))),
+    (chain) => fill(verdict, chain.whole
+      ? notice("good", `The chain is whole: ${count(chain.events, "event")}.`, h("code.hash", chain.hash))
+      : notice("bad", h("strong", "The chain is not whole. "), sentence(chain.fault ?? ""))),
     (error) => fill(verdict, notice("bad", failure(error))));
   return card("Journal", h(".stack", h("p.muted", "Each event is chained to the one before, so a change to any of them shows."),
     verdict, h(".actions", button("plain", "list", "Verify the chain", verify))));
@@ -23,7 +22,7 @@ export default async function health(signal) {
     : list.map((a) => notice("warn", h("strong", phrase(a.code)), " · ", sentence(a.message), h("small.since", `Since ${moment(a.since)}`))));
   const drawTerminal = redraw(terminal, (s) => facts([
     ["Name", text(s.name)],
-    ["Mode", modes[s.mode]],
+    ["Mode", phrase(s.mode)],
     ["Camera", s.camera ? badge("good", "Working", "yes") : badge("bad", "Out of service", "no")],
     ["Clock", [s.time, " ", s.trusted ? badge("good", "Set", "yes") : badge("warn", "Not confirmed", "warning")]],
     ["Running for", s.uptime],

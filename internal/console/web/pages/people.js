@@ -16,7 +16,7 @@ const row = (person) => h("tr",
   h("td.kind", standing(person)));
 
 export default function people(signal) {
-  const [box, total, list] = [search("Search by name, card or group"), h("span.muted.total"), h("div")];
+  const [box, total, list] = [search("Name, card or group"), h("span.muted.total"), h("div")];
   const load = latest(signal, async (current) => {
     const page = await get("/v1/people" + query({ ...place, limit: PAGE }), current);
     if (place.offset > 0 && place.offset >= page.total) return go(0);
