@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -49,7 +51,25 @@ Exit status: 0 for yes or done, 1 for no (such as no match), 2 for an error.`,
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand())
 	}
+	groupCommands(root)
 	return root
+}
+
+// groupCommands sorts the help by task. A command that is not named here comes last.
+func groupCommands(root *cobra.Command) {
+	for _, group := range []struct{ title, names string }{
+		{"Run a terminal", "demo run status door console config doctor safe fleet"},
+		{"People", "enroll identify verify people import"},
+		{"Data", "events keys backup restore"},
+		{"Study recognition", "inspect eval methods bench"},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, cmd := range root.Commands() {
+			if slices.Contains(strings.Fields(group.names), cmd.Name()) {
+				cmd.GroupID = group.title
+			}
+		}
+	}
 }
 
 // execute runs one command line and returns its exit status.

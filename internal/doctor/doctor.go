@@ -57,7 +57,7 @@ func Run(ctx context.Context, o Options) (healthy bool, err error) {
 	if !e.loadConfig() {
 		return false, nil
 	}
-	for _, check := range []func(context.Context){e.checkModels, e.checkStore, e.checkTerminal, e.checkBroker} {
+	for _, check := range []func(context.Context){e.checkModels, e.checkStore, e.checkServiceAccess, e.checkTerminal, e.checkBroker} {
 		if check(ctx); ctx.Err() != nil {
 			return false, ctx.Err()
 		}

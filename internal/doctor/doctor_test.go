@@ -161,15 +161,13 @@ func answers(ctx context.Context, data string) bool {
 	return err == nil && client.Close() == nil
 }
 
-func TestMayUse(t *testing.T) {
+func TestRights(t *testing.T) {
 	path, _ := configure(t, "synthetic", "")
+	check(t, os.Chmod(path, 0o641))
+	info, err := os.Stat(path)
+	check(t, err)
 	me, mine := fmt.Sprint(os.Getuid()), []string{fmt.Sprint(os.Getgid())}
-	for mode, want := range map[os.FileMode][3]bool{0o600: {true, false, false}, 0o660: {true, true, false}, 0o446: {false, false, true}} {
-		check(t, os.Chmod(path, mode))
-		info, err := os.Stat(path)
-		check(t, err)
-		if got := [3]bool{mayUse(info, me, nil), mayUse(info, "other", mine), mayUse(info, "other", nil)}; got != want {
-			t.Errorf("%v: owner, group and others get %v, want %v", mode, got, want)
-		}
+	if got := [3]os.FileMode{rights(info, me, mine), rights(info, "other", mine), rights(info, "other", nil)}; got != [3]os.FileMode{6, 4, 1} {
+		t.Errorf("owner, group and others get %o", got)
 	}
 }

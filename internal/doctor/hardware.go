@@ -47,7 +47,6 @@ func (e *exam) checkHardware(ctx context.Context) {
 	if board == nil {
 		board = pins.GPIO()
 		defer board.Close()
-		e.checkServiceAccess()
 	}
 	e.checkOutputs(board)
 	e.checkInputs(ctx, board)

@@ -134,15 +134,18 @@ func TestService(t *testing.T) {
 		}
 	}
 
-	t.Run("a stranger is denied", func(t *testing.T) {
+	denyStranger := func(t *testing.T) {
 		defer cam.show(t, stranger)()
+		log := "journalctl _PID=" + property(t, "MainPID")
 		await(t, "a denial", time.Second, func() bool {
 			if g.unlocked() {
 				t.Fatal("the door is unlocked")
 			}
-			return strings.Contains(shell(t, "journalctl --unit limbus"), "result=denied reason=no_match")
+			return strings.Contains(shell(t, log), "result=denied reason=no_match")
 		})
-	})
+	}
+
+	t.Run("a stranger is denied", denyStranger)
 	t.Run("an enrolled eye answers the lamp and opens the door", func(t *testing.T) {
 		leave := cam.show(t, ada)
 		t.Cleanup(leave)
@@ -192,5 +195,21 @@ func TestService(t *testing.T) {
 		await(t, "safe pins", 5*time.Millisecond, g.safe)
 		await(t, "a new daemon", time.Second, func() bool { return property(t, "SubState") == "running" && property(t, "MainPID") != hung })
 		shell(t, "limbus door release")
+	})
+	t.Run("doctor sees both banks, and a key that the service cannot read", func(t *testing.T) {
+		shell(t, "systemctl stop limbus")
+		defer cam.show(t, ada)()
+		t.Log(shell(t, "limbus doctor"))
+		wantSafe(t)
+		report := shell(t, "install -m 600 /dev/null /etc/limbus/join.toml; limbus doctor || true; rm /etc/limbus/join.toml")
+		if !strings.Contains(report, "may not read /etc/limbus/join.toml") {
+			t.Error(report)
+		}
+	})
+	t.Run("a GStreamer camera works in the sandbox", func(t *testing.T) {
+		const source = `source = "v4l2src ! video/x-raw,format=BGR,width=640,height=480 ! videorate drop-only=true max-rate=10"`
+		check(t, os.WriteFile(configPath, []byte(strings.Replace(config, "[camera]", "[camera]\n"+source, 1)), 0o644))
+		shell(t, "systemctl start limbus")
+		denyStranger(t)
 	})
 }
