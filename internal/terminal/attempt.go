@@ -33,7 +33,8 @@ type attempt struct {
 	seen     time.Time     // of the last frame with an eye
 	over     bool
 	timedOut bool
-	since    time.Time // when the first fit frame was taken up, for latency
+	since    time.Time     // when the first fit frame was taken up, for latency
+	took     time.Duration // from then to the decision
 
 	tries  int
 	match  people.Match   // the one that succeeded, or else the nearest

@@ -64,7 +64,7 @@ func (a *attempt) authorise() {
 
 // conclude records the decision and acts on it. A grant is on disk before the relay moves.
 func (t *Terminal) conclude(a *attempt) {
-	t.claim = nil
+	t.claim, a.took = nil, time.Since(a.since)
 	recorded := t.record(a)
 	if a.reason == "" && !recorded {
 		a.reason = Fault
@@ -128,7 +128,7 @@ func (a *attempt) event() store.Event {
 	e := store.Event{
 		Type: store.TypeDecision, Result: store.Granted, Reason: "match", Detail: a.detail,
 		Score:     math.Round(a.match.Score.Fused*100) / 100,
-		LatencyMS: float64(time.Since(a.since).Round(100*time.Microsecond)) / float64(time.Millisecond),
+		LatencyMS: float64(a.took.Round(100*time.Microsecond)) / float64(time.Millisecond),
 	}
 	if a.reason != "" {
 		e.Result, e.Reason = store.Denied, string(a.reason)

@@ -91,7 +91,7 @@ func (t *Terminal) Enrol(ctx context.Context, actor string, request Enrolment) (
 func (e *enrolment) gather(ctx context.Context) (pause time.Duration, err error) {
 	if cause := e.ended(); cause != nil {
 		e.finish(e.unfinished(cause))
-		return 0, nil
+		return 0, nil //nolint:nilerr // the cause goes to Enrol's caller
 	}
 	e.show()
 	settings := e.t.settings.Load()

@@ -50,6 +50,7 @@ type view struct {
 	frames []*image.Gray // in turn, round and round; none for nobody
 	fault  error
 	live   func() error // the challenge's verdict
+	asked  func(matched *pipeline.Sample, same func(*pipeline.Sample) bool)
 }
 
 // fakeOptics is a camera at ten frames a second.
@@ -81,7 +82,10 @@ func (o *fakeOptics) Next(ctx context.Context) (capture.Frame, error) {
 
 var blank = image.NewGray(image.Rect(0, 0, 160, 120))
 
-func (o *fakeOptics) Live(context.Context, *pipeline.Sample, func(*pipeline.Sample) bool) error {
+func (o *fakeOptics) Live(_ context.Context, matched *pipeline.Sample, same func(*pipeline.Sample) bool) error {
+	if asked := o.Load().asked; asked != nil {
+		asked(matched, same)
+	}
 	if live := o.Load().live; live != nil {
 		return live()
 	}

@@ -3,6 +3,7 @@ package terminal
 import (
 	"errors"
 	"image"
+	"image/draw"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"limbus/internal/synth"
 	"limbus/internal/wiegand"
 	"limbus/nir"
+	"limbus/pipeline"
 	"limbus/pipeline/quality"
 	"limbus/store"
 )
@@ -115,6 +117,29 @@ func TestWhatHappensDuringTheChallengeCounts(t *testing.T) {
 			if r.expect(false, want); strings.Contains(want, "not_live") {
 				r.expectState(State{Phase: Denied}) // as for a stranger
 			}
+		})
+	}
+}
+
+// A picture of Ada beside a stranger's living eye must not borrow its answers.
+func TestTheChallengeGoesToTheEyeThatMatched(t *testing.T) {
+	for _, pair := range [][2]uint64{{ada, stranger}, {stranger, ada}} {
+		both := image.NewGray(image.Rect(0, 0, 1280, 480))
+		for i, identity := range pair {
+			draw.Draw(both, both.Rect.Add(image.Pt(640*i, 0)), synth.Image(identity, 2), image.Point{}, draw.Src)
+		}
+		scenario(t, func(r *rig) {
+			eyes, err := r.parts.Recognizer.Locate(both)
+			if err != nil || len(eyes) != 2 {
+				r.tb.Fatalf("%d eyes, %v", len(eyes), err)
+			}
+			isAda := func(s *pipeline.Sample) bool { return pair[int(s.Eye.Limbus.X)/640] == ada }
+			r.visit(view{frames: []*image.Gray{both}, asked: func(matched *pipeline.Sample, same func(*pipeline.Sample) bool) {
+				if !isAda(matched) || same(eyes[0]) != isAda(eyes[0]) || same(eyes[1]) != isAda(eyes[1]) {
+					t.Errorf("%v: the stranger's eye could answer", pair)
+				}
+			}}, oneFrame)
+			r.expect(true, "granted match Ada")
 		})
 	}
 }
