@@ -40,7 +40,7 @@ func TestConfigCheck(t *testing.T) {
 }
 
 func TestARunningDaemonObeysCommandsAndReloads(t *testing.T) {
-	const base = "data_dir = 'data'\ncamera.source = '.'\n"
+	const base = "data_dir = 'data'\ncamera.source = '.'\nconsole.listen = ''\n"
 	dir := t.TempDir()
 	path, data := filepath.Join(dir, "limbus.toml"), filepath.Join(dir, "data")
 	writeConfig(t, path, base)
@@ -75,7 +75,7 @@ func TestARunningDaemonObeysCommandsAndReloads(t *testing.T) {
 	}
 	await("door      locked")
 	reload("[door")
-	await("alarm     config: " + path + ":3")
+	await("alarm     config: " + path + ":4")
 	reload("access.unlocked = 'always'")
 	await("unlocked by schedule")
 	if stdout, _, status := runLimbus(t, "door", "lockdown", "--for", "1h", "--data", data); status != 0 || !strings.HasPrefix(stdout, "locked, in lockdown until ") {

@@ -36,7 +36,7 @@ func TestAFolderGivesOneMQTTDecisionAnImage(t *testing.T) {
 		var e store.Event
 		for e.Type != store.TypeDecision {
 			e = store.Event{}
-			if err := json.Unmarshal([]byte(mosquittotest.Next(t, events).Payload), &e); err != nil {
+			if err := json.Unmarshal(mosquittotest.Next(t, events).Payload, &e); err != nil {
 				t.Fatal(err)
 			}
 		}

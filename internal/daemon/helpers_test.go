@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"bytes"
 	"context"
 	"image"
 	"image/png"
@@ -22,6 +23,7 @@ func testConfig(t testing.TB) config.Config {
 	c := config.Default()
 	c.DataDir, c.Camera.Source = t.TempDir(), t.TempDir()
 	c.Terminal.Site, c.Terminal.ID = "hq", "front"
+	c.Console.Listen = ""
 	return c
 }
 
@@ -69,14 +71,9 @@ func enrol(t testing.TB, d *Daemon, name string, identity uint64) {
 
 func savePNG(t testing.TB, path string, img image.Image) {
 	t.Helper()
-	f, err := os.Create(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer f.Close()
-	if err := png.Encode(f, img); err != nil {
-		t.Fatal(err)
-	}
+	var file bytes.Buffer
+	must(t, png.Encode(&file, img))
+	must(t, os.WriteFile(path, file.Bytes(), 0o600))
 }
 
 // patience is generous, so that tests hold on a loaded or emulated machine.

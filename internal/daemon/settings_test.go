@@ -23,7 +23,7 @@ func TestReloadAppliesAFileWholeOrNotAtAll(t *testing.T) {
 	c := testConfig(t)
 	path := filepath.Join(t.TempDir(), "limbus.toml")
 	write := func(text string) {
-		must(t, os.WriteFile(path, fmt.Appendf(nil, "data_dir = %q\ncamera.source = %q\n%s", c.DataDir, c.Camera.Source, text), 0o600))
+		must(t, os.WriteFile(path, fmt.Appendf(nil, "data_dir = %q\ncamera.source = %q\n%s\nconsole.listen = ''", c.DataDir, c.Camera.Source, text), 0o600))
 	}
 	write("")
 	c, err := config.Load(path)
@@ -105,7 +105,7 @@ func TestSystemdHearsFromTheLoop(t *testing.T) {
 	socket := &net.UnixAddr{Net: "unixgram", Name: filepath.Join(t.TempDir(), "n")}
 	conn, err := net.ListenUnixgram(socket.Net, socket)
 	must(t, err)
-	defer conn.Close()
+	t.Cleanup(func() { must(t, conn.Close()) })
 	t.Setenv("NOTIFY_SOCKET", socket.Name)
 	expect := func(want string) {
 		buffer := make([]byte, 100)

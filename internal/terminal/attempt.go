@@ -46,7 +46,7 @@ type attempt struct {
 
 // await begins an attempt if anyone may be there. Its error is the camera's.
 func (t *Terminal) await(ctx context.Context) (*attempt, error) {
-	if t.aiming() && t.parts.Optics.Kind() != capture.Folder {
+	if t.aiming() {
 		first, err := t.parts.Optics.Next(ctx)
 		if err != nil {
 			return nil, err

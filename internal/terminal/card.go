@@ -6,7 +6,6 @@ import (
 
 	"limbus/capture"
 	"limbus/internal/access"
-	"limbus/internal/clock"
 	"limbus/internal/wiegand"
 	"limbus/store"
 )
@@ -48,19 +47,21 @@ func (t *Terminal) awaitsCard(ctx context.Context) bool {
 	}
 	if t.claim != nil && time.Now().After(t.claim.until) {
 		t.conclude(t.begin(capture.Frame{}))
-		_ = clock.Sleep(ctx, settings.Pause.D())
+		t.sleep(ctx, settings.Pause.D())
 		return true
 	}
 	if t.claim != nil && len(t.swipes) == 0 {
 		return false
 	}
 	t.showReady()
+	until := time.Now().Add(tick)
+	t.preview(ctx, func() bool { return len(t.swipes) == 0 && time.Now().Before(until) })
 	select {
 	case s := <-t.swipes:
 		if time.Since(s.at) < claimLasts && !t.takeUp(s) {
-			_ = clock.Sleep(ctx, settings.Pause.D())
+			t.sleep(ctx, settings.Pause.D())
 		}
-	case <-time.After(tick):
+	case <-time.After(time.Until(until)):
 	case <-ctx.Done():
 	}
 	return true

@@ -59,11 +59,6 @@ func (t *Terminal) State() (State, <-chan struct{}) { return t.state.Get() }
 // Sight returns the newest frame, and a channel that is closed at the next.
 func (t *Terminal) Sight() (Sight, <-chan struct{}) { return t.sight.Get() }
 
-// Aim keeps frames coming to Sight for a while, though nobody is there. Attempts go on meanwhile.
-func (t *Terminal) Aim(d time.Duration) { t.aimUntil.Set(time.Now().Add(d)) }
-
-func (t *Terminal) aiming() bool { return time.Now().Before(t.aimUntil.Load()) }
-
 // showReady shows what the terminal is waiting for.
 func (t *Terminal) showReady() {
 	switch {

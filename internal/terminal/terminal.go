@@ -73,7 +73,7 @@ func (t *Terminal) settle(ctx context.Context, pause time.Duration, err error) {
 	if !resting {
 		t.parts.Alarms.Set(AlarmCamera, err)
 	}
-	_ = clock.Sleep(ctx, pause)
+	t.sleep(ctx, pause)
 	switch {
 	case err == nil:
 		t.showReady()
@@ -125,7 +125,7 @@ func (t *Terminal) slowed(ctx context.Context) bool {
 		return false
 	}
 	t.show(State{Phase: Wait, Until: until})
-	if _ = clock.Sleep(ctx, min(time.Until(until), tick)); !time.Now().Before(until) {
+	if t.sleep(ctx, min(time.Until(until), tick)); !time.Now().Before(until) {
 		t.resume = until
 		t.showReady()
 	}

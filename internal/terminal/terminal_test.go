@@ -236,3 +236,18 @@ func TestAimingShowsFramesAndStillDecides(t *testing.T) {
 		r.expect(true, "granted match Ada")
 	})
 }
+
+func TestAimingNeverFreezes(t *testing.T) {
+	for _, mode := range []access.Mode{access.Iris, access.CardAndIris} {
+		scenario(t, func(r *rig) {
+			r.rules(func(c *access.Config) { c.Mode, c.SlowAfter = mode, 1 })
+			r.Aim(time.Minute)
+			r.visit(eyeOf(stranger), allTries)
+			for range 8 { // through the pause and the slow-down, or the wait for a card
+				if wait(500 * time.Millisecond); time.Since(r.sight.Load().Frame.At) > oneFrame {
+					t.Errorf("%s: frozen in phase %s", mode, r.state.Load().Phase)
+				}
+			}
+		})
+	}
+}
