@@ -58,6 +58,9 @@ var typography = strings.NewReplacer("’", "'", "‘", "'", "‐", "-", "‑", 
 
 // NameKey is the form in which names are compared.
 func NameKey(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return strings.ToLower(tidy(name)) // the same, many times faster
+	}
 	return norm.NFC.String(cases.Fold().String(tidy(typography.Replace(name))))
 }
 

@@ -36,7 +36,8 @@ func (r *Registry) sightings(probes []Probe) (all []*sighting) {
 // whichEye returns the index of the eye that a sighting shows, or -1.
 func (r *Registry) whichEye(seen *sighting, eyes []store.Eye, risk match.Policy) int {
 	for i := range eyes {
-		if r.alike(seen, cmp.Or(referenceIn(&eyes[i], r.recognizer.Version()), referenceIn(&eyes[i], r.fallback.Version())), risk) {
+		eye := &eyes[i]
+		if r.alike(seen, referenceIn(eye, r.recognizer.Version()), risk) || (r.upgrading(eye) && r.alike(seen, referenceIn(eye, r.fallback.Version()), risk)) {
 			return i
 		}
 	}

@@ -14,7 +14,7 @@ type Match struct {
 	match.Decision
 	Person store.Person // zero unless the decision is a match
 
-	toLearn []Probe // set when the match was by the fallback code
+	toLearn []Probe // set while any eye is upgrading
 }
 
 // Identify decides who, if anyone, the probes show. They are the frames and eyes of one attempt.
@@ -46,50 +46,16 @@ func (r *Registry) decide(policy match.Policy, probes []Probe,
 			return Match{}, err
 		case m.Ambiguous || older.Ambiguous || (m.Match && older.Match && m.ID != older.ID):
 			m.Match, m.Ambiguous = false, true
-		case older.Match:
-			m.Decision, m.toLearn = older, slices.Clone(probes)
-		case m.ID == "":
+		case !m.Match && (older.Match || m.ID == ""):
 			m.Decision = older
 		}
+		m.toLearn = slices.Clone(probes)
 	}
 	if m.Match {
 		// The store has the last word: the person may have been removed a moment ago.
 		m.Person, m.Match = r.store.PersonByID(m.ID)
 	}
 	return m, nil
-}
-
-// sure is the risk at which a match may rewrite a person's templates: far below any door's.
-var sure = match.Policy{FalseAccept: 1e-10}
-
-// Learn upgrades an eye that was enrolled under another model, if it has just matched strongly in frames fit to enrol.
-// Call it only for a match that passed the liveness checks, and after opening the door: it may write to the disk.
-func (r *Registry) Learn(m Match) error {
-	fit := slices.DeleteFunc(slices.Clone(m.toLearn), func(p Probe) bool { return p.Sample == nil || p.Sample.Quality.Enrol != "" })
-	if !m.Match || len(fit) == 0 {
-		return nil
-	}
-	r.changing.Lock()
-	defer r.changing.Unlock()
-	record, err := r.store.Record(m.Person.ID)
-	if err != nil {
-		return err
-	}
-	learned := false
-	for _, seen := range r.sightings(fit) {
-		if i := r.whichEye(seen, record.Eyes, sure); i >= 0 && referenceIn(&record.Eyes[i], r.recognizer.Version()) == nil {
-			seen.spare = nil // the code from enrolment stays, so that one upgrade's drift does not feed the next
-			record.Eyes[i], learned = r.absorb(record.Eyes[i], seen), true
-		}
-	}
-	if !learned {
-		return nil
-	}
-	if err := r.store.Relearn("model upgrade", record); err != nil {
-		return err
-	}
-	r.follow(&record)
-	return nil
 }
 
 // owner returns the ID of anyone but self who has the sighted eye in these galleries.

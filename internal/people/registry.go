@@ -32,7 +32,7 @@ type Registry struct {
 	stranded sync.Map // IDs of people with an eye that neither recognizer can compare
 }
 
-// Each eye is in one of two galleries: current, or fallback if it was enrolled under another model and not seen since.
+// An eye enrolled under another model is in the older gallery, by its fallback code, until it has been learned afresh.
 type galleries struct{ current, older *match.Gallery }
 
 // New loads everyone's references. The caller still owns the store and the recognizer.
@@ -86,15 +86,24 @@ func referenceIn(eye *store.Eye, version string) *template.Template {
 // place puts each eye in the gallery that can compare it, and reports whether all found one.
 func (r *Registry) place(in galleries, id string, eyes []store.Eye) bool {
 	var current, older []template.Template
+	placed := true
 	for i := range eyes {
-		if reference := referenceIn(&eyes[i], r.recognizer.Version()); reference != nil {
+		reference, upgrading := referenceIn(&eyes[i], r.recognizer.Version()), r.upgrading(&eyes[i])
+		if reference != nil {
 			current = append(current, *reference)
-		} else if reference := referenceIn(&eyes[i], r.fallback.Version()); reference != nil {
-			older = append(older, *reference)
 		}
+		if upgrading {
+			older = append(older, *referenceIn(&eyes[i], r.fallback.Version()))
+		}
+		placed = placed && (reference != nil || upgrading)
 	}
-	err := cmp.Or(in.current.Put(id, current...), in.older.Put(id, older...))
-	return err == nil && len(current)+len(older) == len(eyes)
+	return cmp.Or(in.current.Put(id, current...), in.older.Put(id, older...)) == nil && placed
+}
+
+// upgrading reports whether an eye still depends on its fallback code.
+func (r *Registry) upgrading(eye *store.Eye) bool {
+	current, fallback := r.recognizer.Version(), r.fallback.Version()
+	return eye.Reference.Version != current && fallback != current && referenceIn(eye, fallback) != nil
 }
 
 // follow makes the galleries match a stored record.
@@ -108,8 +117,8 @@ func (r *Registry) follow(record *store.Record) {
 type Status struct {
 	People  int    `json:"people"`
 	Version string `json:"version"` // of the templates now made
-	Eyes    int    `json:"eyes"`    // known by that version
-	// Upgrading eyes were enrolled under another model. They are known by their fallback code until their next strong match.
+	Eyes    int    `json:"eyes"`    // known by that version, some perhaps still upgrading
+	// Upgrading eyes were enrolled under another model. They are known by their fallback code until they have been learned afresh.
 	Upgrading int `json:"upgrading"`
 	// Stranded people have an eye that cannot be compared at all, and must enrol it again.
 	Stranded int `json:"stranded"`

@@ -38,6 +38,7 @@ func BenchmarkReady(b *testing.B) {
 					b.Fatalf("%s eyes were loaded", found[1])
 				}
 				b.ReportMetric(float64(must(strconv.Atoi(found[2])))/1024, "peak-MB")
+				b.ReportMetric((child.ProcessState.UserTime() + child.ProcessState.SystemTime()).Seconds(), "cpu-s")
 			}
 		})
 	}

@@ -51,15 +51,20 @@ func TestPeopleAreKnownAcrossModels(t *testing.T) {
 			if other := enrolOne(t, r, Enrolment{Name: "Mallory", Probes: left}); refusalCode(other.Refused[0]) != Duplicate {
 				t.Errorf("her eye was enrolled again: %v", other.Refused)
 			}
-			ok(t, r.Learn(m))
-			r = restart(t, r, r.recognizer)
+			for visit := range uint64(visitsToLearn) {
+				if r.Status().Upgrading != waiting {
+					t.Errorf("after %d visits: %+v", visit, r.Status())
+				}
+				ok(t, r.Learn(must(r.Identify(match.Policy{}, shots(r, 1, 10+visit)...))))
+				r = restart(t, r, r.recognizer)
+			}
 			if status := r.Status(); status.Upgrading != max(waiting-1, 0) || status.Eyes+status.Upgrading != 2 {
 				t.Errorf("after learning one eye of %d: %+v", waiting, status)
 			}
 			if who(r, shots(r, 1, 6)) != "Ada" || who(r, shots(r, 2, 7)) != "Ada" {
 				t.Error("an eye is unknown after learning")
 			}
-			if r = retire(t, r, true); waiting > 0 && name != "gabor to cnn" && who(r, left) != "Ada" {
+			if r = retire(t, r, true); waiting > 0 && who(r, left) != "Ada" {
 				t.Error("she would not survive a second upgrade")
 			}
 		})
@@ -72,7 +77,7 @@ func TestOnlyTheEyeThatMatchedIsLearned(t *testing.T) {
 	r = retire(t, r, true)
 	bystander := shots(r, 3, 3)
 	ok(t, r.Learn(must(r.Identify(match.Policy{}, join(shots(r, 1, 4), bystander)...))))
-	if who(r, bystander) != "" || r.Status().Upgrading != 1 {
+	if who(r, bystander) != "" || r.Status().Eyes != 1 {
 		t.Errorf("status: %+v", r.Status())
 	}
 }
