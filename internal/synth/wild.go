@@ -29,11 +29,12 @@ func WildEye(seed uint64) *Eye {
 	return e
 }
 
-// regrade adds pleats around the pupil and ragged crypts, then fades the fine detail toward the
+// regrade adds broad streaks, pleats around the pupil and ragged crypts, then fades the fine detail toward the
 // limbus, as thick pigment does. In most irises the detail near the pupil is what is left.
 func regrade(t *plane.Plane, r random) {
 	pleats, pits, holes := newNoise(r, 90+r.IntN(110), 5+r.IntN(8)), newNoise(r, 90+r.IntN(70), 12+r.IntN(14)), newNoise(r, 25+r.IntN(25), 5+r.IntN(4))
 	pleat, pit, hole := r.in(0, 0.07), r.in(0, 0.22), max(0, r.in(-0.2, 0.25))
+	streaks, streak := newNoise(r, 22+r.IntN(45), 3+r.IntN(5)), r.in(0.004, 0.03)
 	zone, rare := r.in(0.15, 0.5), r.in(1.2, 2.4)
 	inner, outer, arcus := math.Exp(r.in(-0.7, 0.55)), math.Exp(r.in(-1.1, 0.3)), max(0, r.in(-1, 0.2))
 	for j := range t.H {
@@ -49,7 +50,7 @@ func regrade(t *plane.Plane, r random) {
 			detail := float64(v) - mean + pleat*pleats.over(turn, along)*bump(along/zone*1.5) -
 				pit*ramp(2*(fine-rare+0.6))*bump((along-zone)/0.15) -
 				hole*ramp(4*(holes.over(turn, along)+0.35*fine-rare))*bump((along-0.5)/0.25)
-			row[k] = float32(mean*(1+arcus*bump((along-0.9)/0.1)) + inner*mix(1, outer, beyond)*detail)
+			row[k] = float32(mean*(1+arcus*bump((along-0.9)/0.1)) + inner*mix(1, outer, beyond)*detail + streak*streaks.over(turn, along))
 		}
 	}
 }

@@ -45,7 +45,7 @@ def separation_loss(codes: Tensor, groups: Tensor, margin: float, softness: floa
 
 def train_encoder(  # noqa: PLR0913
     network: Encoder, sources: list[tuple[Photos, int]], steps: int, *,
-    margin: float = 10, softness: float = 4, poor: float = 0.45, jitter: float = 1, rate: float = 4e-3, decay: float = 0.05,
+    margin: float = 10, softness: float = 4, poor: float = 0.75, jitter: float = 1, rate: float = 4e-3, decay: float = 0.05,
 ) -> None:
     """Takes so many eyes a step from each source. A source's images are compared only with each other."""
 

@@ -12,7 +12,7 @@ from networks import Encoder, Finder, Segmenter
 from photos import Photos
 from segmentation import finder_batch, segmenter_batch
 
-SAMPLES = 32  # from each source
+SAMPLES = 48  # from each source
 
 
 def _save(network: nn.Module, samples: list[Tensor], folder: Path, name: str) -> None:

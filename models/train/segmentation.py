@@ -90,7 +90,7 @@ def _mixed(batches: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
     return torch.cat([inputs for inputs, _ in batches]), torch.cat([targets for _, targets in batches])
 
 
-def train_finder(network: Finder, sources: list[Photos], steps: int, batch: int) -> None:
+def train_finder(network: Finder, sources: list[Photos], steps: int, batch: int, rate: float = 4e-3) -> None:
     def loss(_: float) -> Tensor:
         frames, target = _mixed([finder_batch(photos, batch // len(sources)) for photos in sources])
         with fast(frames):
@@ -103,10 +103,10 @@ def train_finder(network: Finder, sources: list[Photos], steps: int, batch: int)
         total: Tensor = (found * (share + 0.3 * (weight - near))).sum() + 3 * (error.abs().sum(1) * share).sum()
         return total / len(frames)
 
-    fit(network, loss, steps, 4e-3)
+    fit(network, loss, steps, rate)
 
 
-def train_segmenter(network: Segmenter, sources: list[Photos], steps: int, batch: int) -> None:
+def train_segmenter(network: Segmenter, sources: list[Photos], steps: int, batch: int, rate: float = 4e-3) -> None:
     def loss(_: float) -> Tensor:
         squares, target = _mixed([segmenter_batch(photos, batch // len(sources)) for photos in sources])
         with fast(squares):
@@ -114,4 +114,4 @@ def train_segmenter(network: Segmenter, sources: list[Photos], steps: int, batch
         each = functional.binary_cross_entropy_with_logits(out, target[:, :3], reduction="none")
         return 10 * (2 * each[:, 0] + each[:, 1] + 0.6 * each[:, 2] * target[:, 3]).mean()
 
-    fit(network, loss, steps, 4e-3)
+    fit(network, loss, steps, rate)

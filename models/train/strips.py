@@ -57,7 +57,7 @@ def _rephotograph(photos: Photos, index: Tensor, centre: Tensor, points: Tensor,
     return sample(squares, (points - centre[:, None, None]) / (step * shrink)[:, None, None, None] + (SIDE - 1) / 2)
 
 
-def varied(photos: Photos, groups: Tensor, poor: float = 0.45, jitter: float = 1) -> Tensor:
+def varied(photos: Photos, groups: Tensor, poor: float = 0.75, jitter: float = 1) -> Tensor:
     """Returns strips for eyes × images of indices. Each eye is first distorted into a new one."""
     index, each = groups.flatten(), groups.shape[1]
     eye, dice = Dice(groups), Dice(index)

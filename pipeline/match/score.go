@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/bits"
 
 	"limbus/pipeline/template"
 )
@@ -71,12 +70,10 @@ func (s Scorer) Compare(a, b *template.Template) (Score, error) {
 }
 
 func (s Scorer) compare(a, b *template.Template) Score {
-	raw, rotation := rigid(&a.Iris, &b.Iris)
-	score := Score{Iris: s.Iris.Standardise(float64(raw)), Rotation: rotation}
-	for i, mask := range &a.Mask {
-		score.Bits += bits.OnesCount64(mask & b.Mask[(i+rotation)&(template.Columns-1)])
-	}
-	if similarity, ok := cosine(a.Periocular, b.Periocular); ok {
+	_, rotation := rigid(&a.Iris, &b.Iris)
+	raw, compared := elastic(&a.Iris, &b.Iris, rotation)
+	score := Score{Iris: s.Iris.Standardise(raw), Rotation: rotation, Bits: compared}
+	if similarity, ok := cosine(a.Periocular, b.Periocular); ok && s.Periocular.Spread > 0 {
 		score.Periocular = s.Periocular.Standardise(similarity)
 	}
 	score.Fused = score.Iris + min(max(s.Weight*score.Periocular, -MaxHelp), MaxHelp)

@@ -19,6 +19,13 @@ const (
 // Larger irises are shrunk to it first.
 const sharpest = 128
 
+// As the pupil widens past rest, the tissue next to it is squeezed more than the tissue
+// at the limbus. Rows follow it by sag times the change in dilation, most at mid-iris.
+const (
+	sag             = 1.1
+	restingDilation = 0.4
+)
+
 // Strip is an unwrapped iris.
 type Strip struct {
 	// Pixels holds grey levels from 0 to 255.
@@ -48,6 +55,7 @@ func RubberSheet(img *image.Gray, e eye.Eye) *Strip {
 	strip := &Strip{Pixels: plane.New(Columns, Rows), Visible: plane.New(Columns, Rows)}
 	for j := range Rows {
 		along := (float64(j) + 0.5) / Rows
+		along -= sag * (e.Pupil.R/e.Limbus.R - restingDilation) * along * (1 - along)
 		pixels, visible := strip.Pixels.Row(j), strip.Visible.Row(j)
 		for i := range rays {
 			x, y := rays[i].x+along*rays[i].dx, rays[i].y+along*rays[i].dy
