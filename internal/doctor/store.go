@@ -40,7 +40,7 @@ func (e *exam) checkStore(ctx context.Context) {
 	case status.People == 0:
 		e.note("store", Warning, "nobody is enrolled", `enrol someone with "limbus enroll"`)
 	default:
-		e.pass("store", fmt.Sprintf("every record is whole; people: %d, eyes: %d", status.People, status.Eyes+status.Upgrading))
+		e.pass("store", fmt.Sprintf("every record is whole; people: %d, eyes: %d, eyes being upgraded: %d", status.People, status.Eyes, status.Upgrading))
 	}
 	e.judgeKeys(status.Keys)
 }
