@@ -7,11 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -35,7 +37,7 @@ func Start(ctx context.Context, extraConfig ...string) (*Broker, error) {
 		return nil, err
 	}
 	b := &Broker{dir: dir}
-	if err = b.configure(ctx, extraConfig); err == nil {
+	if err = b.configure(extraConfig); err == nil {
 		err = b.Resume(ctx)
 	}
 	if err != nil {
@@ -78,19 +80,25 @@ func (b *Broker) Resume(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
 	exited, started := make(chan struct{}), make(chan error, 1)
-	b.process, b.exited = cmd.Process, exited
 	go func() {
 		defer close(exited)
+		runtime.LockOSThread() // The parent whose death counts is the thread.
+		defer runtime.UnlockOSThread()
+		err := cmd.Start()
+		if started <- err; err != nil {
+			return
+		}
 		lines := bufio.NewScanner(log)
 		started <- awaitRunning(lines)
 		for lines.Scan() { // A full pipe would stall the broker.
 		}
 		_ = cmd.Wait() // It ends only by our signal, or with the log reported above.
 	}()
+	if err := <-started; err != nil {
+		return err
+	}
+	b.process, b.exited = cmd.Process, exited
 	select {
 	case err = <-started:
 	case <-ctx.Done():
@@ -127,17 +135,12 @@ func (b *Broker) end(sig syscall.Signal) {
 
 func (b *Broker) configPath() string { return filepath.Join(b.dir, "mosquitto.conf") }
 
-func (b *Broker) configure(ctx context.Context, extra []string) error {
+func (b *Broker) configure(extra []string) error {
 	me, err := user.Current()
 	if err != nil {
 		return err
 	}
-	free, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	b.addr, _ = free.Addr().(*net.TCPAddr)
-	if err := free.Close(); err != nil {
+	if b.addr, err = freeAddr(); err != nil {
 		return err
 	}
 	lines := append([]string{
@@ -150,6 +153,19 @@ func (b *Broker) configure(ctx context.Context, extra []string) error {
 		"allow_anonymous true",
 	}, extra...)
 	return os.WriteFile(b.configPath(), []byte(strings.Join(lines, "\n")+"\n"), 0o600)
+}
+
+// freeAddr picks a port below those that Linux gives to outgoing connections,
+// one of which could otherwise take it while the broker is stopped.
+func freeAddr() (addr *net.TCPAddr, err error) {
+	for range 20 {
+		addr = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 12000 + rand.N(20000)}
+		var free *net.TCPListener
+		if free, err = net.ListenTCP("tcp", addr); err == nil {
+			return addr, free.Close()
+		}
+	}
+	return nil, err
 }
 
 // findProgram also looks in /usr/sbin, which is not on a Debian user's PATH.
