@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"limbus/internal/fleet/operator"
+	"limbus/store"
 )
 
 func init() { registerFleet(fleetFlags.people) }
@@ -30,6 +31,20 @@ func (f fleetFlags) people() *cobra.Command {
 		local := sub.RunE
 		sub.ValidArgsFunction, sub.Example = nil, ""
 		sub.RunE = func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("data") {
+				return errors.New("the site's people are in its own folder: use --fleet, not --data")
+			}
+			*f.asJSON, _ = cmd.Flags().GetBool("json") // the wrapped command has a flag of its own
+			site, err := f.open(cmd)
+			if err != nil {
+				return err
+			}
+			if cmd.Name() == "remove" {
+				return f.removePeople(cmd, site, args)
+			}
+			if err := cmd.Flags().Set("data", site.PeopleDir()); err != nil {
+				return err
+			}
 			return f.onSitePeople(cmd, func() error { return local(cmd, args) })
 		}
 	}
@@ -37,19 +52,8 @@ func (f fleetFlags) people() *cobra.Command {
 }
 
 func (f fleetFlags) onSitePeople(cmd *cobra.Command, local func() error) error {
-	if cmd.Flags().Changed("data") {
-		return errors.New("the site's people are in its own folder: use --fleet, not --data")
-	}
-	site, err := f.open(cmd)
-	if err != nil {
-		return err
-	}
-	asJSON, _ := cmd.Flags().GetBool("json") // the wrapped command has a flag of its own
-	if *f.asJSON = asJSON; cmd.Flags().Set("data", site.PeopleDir()) != nil {
-		return errors.New("this command has no data folder")
-	}
 	// Those enrolled at terminals join the site's people first, so that the command finds them.
-	err = f.withSession(cmd, func(s *operator.Session) error {
+	err := f.withSession(cmd, func(s *operator.Session) error {
 		if offered, err := s.Offered(""); err != nil || !offered {
 			return err
 		}
@@ -66,16 +70,52 @@ func (f fleetFlags) onSitePeople(cmd *cobra.Command, local func() error) error {
 	}
 	err = f.withBroker(cmd, "", func(s *operator.Session) error {
 		done, err := s.PublishPeople(cmd.Context(), operator.PeopleOptions{})
-		if printNotes(cmd, done); err == nil && done.Fresh {
-			confirmed := f.confirmPeople(cmd, s, "in force")
-			status = cmp.Or(status, confirmed)
-		}
+		status = f.confirmPublished(cmd, s, done, status)
 		return err
 	})
 	if _, said := errors.AsType[exitStatus](status); status != nil && !said {
 		return errors.Join(status, err)
 	}
 	return cmp.Or(unpublished(err), status)
+}
+
+// removePeople opens the site's people once and loads no gallery, since a removal is urgent.
+func (f fleetFlags) removePeople(cmd *cobra.Command, site *operator.Site, names []string) (status error) {
+	removed := false
+	remove := func(people *store.Store) error {
+		removed = true
+		for _, name := range names {
+			person, found := people.Person(name)
+			if !found {
+				warn(cmd, "%q: %v", name, store.ErrNotFound)
+				status = errFailed
+			} else if err := people.Remove(operator.WhoAmI(), person.ID); err != nil {
+				return err
+			} else if err := printRemoved(cmd, person, *f.asJSON); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err := f.withSession(cmd, func(s *operator.Session) error {
+		done, err := s.PublishPeople(cmd.Context(), operator.PeopleOptions{Change: remove})
+		status = f.confirmPublished(cmd, s, done, status)
+		return err
+	})
+	if !removed {
+		if err := site.ChangePeople(cmd.Context(), remove); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(unpublished(err), status)
+}
+
+// confirmPublished tells how a new list was received, and returns the status to go on with.
+func (f fleetFlags) confirmPublished(cmd *cobra.Command, s *operator.Session, done operator.Publication, status error) error {
+	if printNotes(cmd, done); !done.Fresh {
+		return status
+	}
+	return cmp.Or(status, f.confirmPeople(cmd, s, "in force"))
 }
 
 // confirmPeople waits for the terminals to have the site's last list.

@@ -195,7 +195,11 @@ func (f peopleFlags) removeOne(cmd *cobra.Command, client *api.Client, name stri
 	if err := client.Call(cmd.Context(), http.MethodDelete, "/v1/people/"+person.ID, nil, nil); err != nil {
 		return fmt.Errorf("remove %s: %w", person.Name, err)
 	}
-	if *f.asJSON {
+	return printRemoved(cmd, person, *f.asJSON)
+}
+
+func printRemoved(cmd *cobra.Command, person store.Person, asJSON bool) error {
+	if asJSON {
 		return printJSON(cmd, map[string]string{"removed": person.Name, "id": person.ID})
 	}
 	printf(cmd, "removed %s\n", person.Name)

@@ -11,8 +11,9 @@ import (
 
 // openMQTT builds the reporter and, for a terminal with a join file, the fleet's agent. It does not touch the network.
 func (d *Daemon) openMQTT(_ context.Context, c config.Config) (err error) {
+	d.Alarms.Set(AlarmJoin, d.followJoinFile(c.Fleet.Join))
 	options := telemetry.Options{
-		Config: c.MQTT, Site: c.Terminal.Site, ID: c.Terminal.ID, Journal: d.Store, Alarms: d.Alarms, Log: d.Log,
+		Config: d.config.Load().MQTT, Site: c.Terminal.Site, ID: c.Terminal.ID, Journal: d.Store, Alarms: d.Alarms, Log: d.Log,
 		State: d.mqttState, Unlock: d.unlockForHomeAssistant,
 	}
 	if c.Fleet.Join.Joined() {

@@ -48,6 +48,6 @@ type PeopleReport struct {
 	List      uint64 `json:"list"`
 	Missing   int    `json:"missing"`   // pages and records that have yet to arrive
 	Conflicts int    `json:"conflicts"` // people left out, because someone else here has their name or card
-	Local     int    `json:"local"`     // people enrolled or changed at this terminal, and not through the fleet
+	Local     int    `json:"local"`     // people enrolled, changed or removed at this terminal, and not through the fleet
 	Stale     bool   `json:"stale"`
 }

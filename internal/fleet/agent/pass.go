@@ -65,7 +65,6 @@ func (p *pass) run(offering *offering) error {
 	if err := p.remove(); err != nil {
 		return err
 	}
-	p.trySave() // so that no restart lets an older list back in
 	p.choose()
 	outdated, absent, err := p.compare()
 	if err != nil {
@@ -78,6 +77,7 @@ func (p *pass) run(offering *offering) error {
 	if p.tell(); whole {
 		p.putInForce()
 	}
+	p.trySave()
 	p.missing -= len(absent)
 	if err := p.load(absent); err != nil || !whole {
 		return err
@@ -144,7 +144,13 @@ func (p *pass) choose() {
 	p.listed, p.wanted = map[string]fleet.Entry{}, map[string]source{}
 	for _, page := range p.pages {
 		for _, e := range page.People {
-			if p.listed[e.ID] = e; p.knows(e.Groups) && !p.Store.Removed(e.ID) {
+			p.listed[e.ID] = e
+			if !p.knows(e.Groups) {
+				continue
+			}
+			if p.Store.Removed(e.ID) {
+				p.local++
+			} else {
 				p.wanted[e.ID] = source{Entry: e}
 			}
 		}
@@ -203,12 +209,17 @@ func (p *pass) forget(ids []string) error {
 	if len(ids) == 0 {
 		return nil
 	}
+	p.trySave() // so that no restart lets an older list undo this
 	return p.People.Forget(actor, ids...)
 }
 
 // load fetches and stores records, a batch at a time. Someone whose new record cannot be had is forgotten until it can,
 // since the change may be a suspension.
 func (p *pass) load(sources []source) error {
+	if len(sources) == 0 {
+		return nil
+	}
+	p.trySave() // so that no restart lets an older list undo this
 	opener, err := fleet.NewOpener(slices.Collect(maps.Values(p.assignment.Keys))...)
 	if err != nil {
 		return err
@@ -282,5 +293,4 @@ func (p *pass) putInForce() {
 			m.InForce, m.Age = m.List, m.Age.renewed(p.list.Time, time.Now())
 		}
 	})
-	p.trySave()
 }

@@ -25,7 +25,7 @@ func (a *Agent) followSettings(ctx context.Context, _ *telemetry.Conn) error {
 		in, changed := a.inbox.Get()
 		if in.assignment != nil && in.desired != a.report.Load().Desired {
 			refused := ""
-			if err := a.configure(ctx, in.desired, in.assignment.Settings); err != nil && ctx.Err() != nil {
+			if err := a.configure(ctx, in.assignment.Settings); err != nil && ctx.Err() != nil {
 				return ctx.Err() // the next connection tries again
 			} else if err != nil {
 				refused = fmt.Sprintf("%.1000s", err)
@@ -43,7 +43,7 @@ func (a *Agent) followSettings(ctx context.Context, _ *telemetry.Conn) error {
 	}
 }
 
-func (a *Agent) configure(ctx context.Context, version uint64, settings string) error {
+func (a *Agent) configure(ctx context.Context, settings string) error {
 	// The version is on disk before it acts, so that no restart lets an older one back in.
 	if err := a.save(); err != nil || settings == a.Terminal.Settings() {
 		return err
@@ -53,7 +53,7 @@ func (a *Agent) configure(ctx context.Context, version uint64, settings string) 
 		return err
 	}
 	if _, now, _ := a.Terminal.Config(); next != now {
-		if err := a.tryBroker(ctx, next, version); err != nil {
+		if err := a.tryBroker(ctx, next); err != nil {
 			return fmt.Errorf("undone, because it would cut the terminal off: %w", err)
 		}
 	}
@@ -62,21 +62,21 @@ func (a *Agent) configure(ctx context.Context, version uint64, settings string) 
 
 // tryBroker proves that the terminal can be managed through other broker settings, while the old ones still hold. So
 // there is no moment at which a crash could leave it cut off.
-func (a *Agent) tryBroker(ctx context.Context, config telemetry.Config, version uint64) error {
+func (a *Agent) tryBroker(ctx context.Context, config telemetry.Config) error {
 	if config.Broker == "" {
 		return errors.New("mqtt.broker is empty")
 	}
 	ctx, stop := context.WithTimeoutCause(ctx, trialTime, fmt.Errorf("no answer in %v", trialTime))
 	defer stop()
 	for tries := 1; ; tries++ {
-		err := a.tryOnce(ctx, config, version)
+		err := a.tryOnce(ctx, config)
 		if err == nil || tries == 3 || clock.Sleep(ctx, time.Second) != nil {
 			return err
 		}
 	}
 }
 
-func (a *Agent) tryOnce(ctx context.Context, config telemetry.Config, version uint64) error {
+func (a *Agent) tryOnce(ctx context.Context, config telemetry.Config) error {
 	c, err := telemetry.Dial(ctx, config, a.Address.String())
 	if err != nil {
 		return err
@@ -87,9 +87,8 @@ func (a *Agent) tryOnce(ctx context.Context, config telemetry.Config, version ui
 	if err != nil {
 		return err
 	}
-	var desired fleet.Desired
-	if a.memory.Load().Keys.Operator.Verify(topic, found[topic], &desired) != nil || desired.Version < version {
-		return fmt.Errorf("%s does not show the terminal these settings: sync the fleet to it first, and check its ACL", config.Broker)
+	if a.memory.Load().Keys.Operator.Verify(topic, found[topic], new(fleet.Desired)) != nil {
+		return fmt.Errorf("%s does not show the terminal a desired state: sync the fleet to it first, and check its ACL", config.Broker)
 	}
 	// A broker acknowledges a message that it forbids, so only an echo shows that the terminal may write.
 	token, echoed := rand.Text(), make(chan struct{}, 1)

@@ -9,10 +9,12 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -24,32 +26,36 @@ import (
 // BrokerHome is where the broker's configuration expects the files of BrokerDir to be.
 const BrokerHome = "/etc/mosquitto/limbus"
 
-// operatorUser cannot be a terminal's ID.
-const operatorUser = "_operator"
+// A login is what the broker knows of a client.
+type login struct {
+	User string `json:"user"`
+	Hash string `json:"hash,omitempty"` // of its password
+}
 
-func (st *state) user(id string) string { return id + "@" + st.Site }
-
-// credentials gives broker settings a login of their own. hash is for the broker's password file.
-func (s *Site) credentials(st *state, shared telemetry.Config, id string) (mqtt telemetry.Config, hash string, err error) {
+// credentials gives broker settings a login of their own.
+func (s *Site) credentials(st *state, shared telemetry.Config, name string) (mqtt telemetry.Config, l login, err error) {
+	// No user name is given twice, so a revoked certificate stays so when its terminal's ID is used again.
+	l.User = name + "-" + strings.ToLower(rand.Text()[:8])
 	mqtt = telemetry.Config{Broker: shared.Broker, CA: shared.CA, AllowPlaintext: shared.AllowPlaintext}
 	if shared.CAFile != "" {
 		pem, err := os.ReadFile(shared.CAFile)
 		if err != nil {
-			return mqtt, "", err
+			return mqtt, l, err
 		}
 		mqtt.CA = string(pem)
 	}
 	if st.Certificates {
-		p, err := s.issue(st.user(id), x509.ExtKeyUsageClientAuth)
+		p, err := s.issue(l.User, x509.ExtKeyUsageClientAuth)
 		mqtt.Cert, mqtt.Key = p.cert, p.key
-		return mqtt, "", err
+		return mqtt, l, err
 	}
-	mqtt.Username, mqtt.Password = st.user(id), rand.Text()
+	mqtt.Username, mqtt.Password = l.User, rand.Text()
 	// This is mosquitto_passwd's format. A random password needs no more rounds.
 	const rounds = 101
 	salt := []byte(rand.Text()[:12])
 	key, err := pbkdf2.Key(sha512.New, mqtt.Password, salt, rounds, sha512.Size)
-	return mqtt, fmt.Sprintf("$7$%d$%s$%s", rounds, base64.StdEncoding.EncodeToString(salt), base64.StdEncoding.EncodeToString(key)), err
+	l.Hash = fmt.Sprintf("$7$%d$%s$%s", rounds, base64.StdEncoding.EncodeToString(salt), base64.StdEncoding.EncodeToString(key))
+	return mqtt, l, err
 }
 
 // mqttSection writes the keys that are set.
@@ -121,11 +127,16 @@ func (s *Site) writeBrokerConfig(st *state, mqtt telemetry.Config) error {
 // writeAccess rewrites the broker's ACL and passwords.
 func (s *Site) writeAccess(st *state) error {
 	var acl, passwords strings.Builder
-	fmt.Fprintf(&acl, "user %s\ntopic readwrite limbus/%s/#\ntopic write homeassistant/device/#\n", st.user(operatorUser), st.Site)
-	fmt.Fprintf(&passwords, "%s:%s\n", st.user(operatorUser), st.OperatorHash)
+	admit := func(l login, lines string) {
+		fmt.Fprintln(&acl, lines)
+		fmt.Fprintf(&passwords, "%s:%s\n", l.User, l.Hash)
+	}
+	admit(st.Login, fmt.Sprintf("user %s\ntopic readwrite limbus/%s/#\ntopic write homeassistant/device/#\n", st.Login.User, st.Site))
+	for _, name := range slices.Sorted(maps.Keys(st.Clients)) {
+		admit(st.Clients[name], st.clientACL(name))
+	}
 	for _, id := range st.ids() {
-		fmt.Fprintf(&acl, "\n%s", st.acl(id))
-		fmt.Fprintf(&passwords, "%s:%s\n", st.user(id), st.Terminals[id].PasswordHash)
+		admit(st.Terminals[id].Login, st.acl(id))
 	}
 	err := s.write(filepath.Join(brokerFolder, "acl"), []byte(acl.String()))
 	if err != nil || st.Certificates {
@@ -136,7 +147,7 @@ func (s *Site) writeAccess(st *state) error {
 
 // acl gives a terminal the topics that it uses, and no others.
 func (st *state) acl(id string) string {
-	site, text := fleet.Topics(st.Site), "user "+st.user(id)+"\n"
+	site, text := fleet.Topics(st.Site), "user "+st.Terminals[id].Login.User+"\n"
 	allow := func(access, topic string) { text += "topic " + access + " " + topic + "\n" }
 	for _, name := range []string{"event", "resent", "availability", "health", fleet.TopicReported, fleet.TopicNonce, fleet.TopicReply, fleet.TopicEnrolled + "/#"} {
 		allow("write", site.Terminal(id, name))

@@ -24,7 +24,8 @@ const (
 	enrolPatience = 5 * time.Minute
 )
 
-func whoAmI() string {
+// WhoAmI names this user and machine, for journals.
+func WhoAmI() string {
 	host, _ := os.Hostname() // it is only for the journal
 	name := "operator"
 	if me, err := user.Current(); err == nil {

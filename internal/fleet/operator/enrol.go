@@ -55,7 +55,7 @@ func (s *Session) checkEnrolment(ctx context.Context, id string, request termina
 	if !t.Enrols {
 		return fmt.Errorf(`%s may not enrol: allow it with "limbus fleet assign %s --enrols"`, id, id)
 	}
-	return s.withPeople(ctx, func(site *store.Store, _ map[string]listing) error {
+	return s.ChangePeople(ctx, func(site *store.Store) error {
 		person, listed := site.Person(request.Name)
 		if listed && request.Details != (people.Details{}) {
 			return errors.New(`a terminal can give someone listed new eyes, and nothing else: change the rest with "limbus fleet people set"`)

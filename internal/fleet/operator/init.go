@@ -54,7 +54,7 @@ func Init(dir string, plan Plan) (_ *Site, err error) {
 	}
 	st := &state{
 		Site: plan.Site, Certificates: mqtt.Encrypted() && !plan.Passwords, Salt: rand.Text(),
-		Terminals: map[string]*Terminal{}, Layers: map[Scope]string{}, Texts: map[fleet.Digest]string{},
+		Clients: map[string]login{}, Terminals: map[string]*Terminal{}, Layers: map[Scope]string{}, Texts: map[fleet.Digest]string{},
 	}
 	root := fleet.NewPrivateKey()
 	signer, _ := root.Signer() // it has just been made
@@ -65,7 +65,7 @@ func Init(dir string, plan Plan) (_ *Site, err error) {
 			return nil, err
 		}
 	}
-	if mqtt, st.OperatorHash, err = s.credentials(st, mqtt, operatorUser); err != nil {
+	if mqtt, st.Login, err = s.credentials(st, mqtt, "operator"); err != nil {
 		return nil, err
 	}
 	// The state comes last: without it the folder is no site.

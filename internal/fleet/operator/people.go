@@ -58,6 +58,11 @@ func (s *Site) withPeople(ctx context.Context, use func(*store.Store, map[string
 	return errors.Join(err, people.Close())
 }
 
+// ChangePeople edits the site's people with no broker. PublishPeople or Sync then tells the doors.
+func (s *Site) ChangePeople(ctx context.Context, change func(*store.Store) error) error {
+	return s.withPeople(ctx, func(people *store.Store, _ map[string]listing) error { return change(people) })
+}
+
 // PeopleOptions adjust PublishPeople.
 type PeopleOptions struct {
 	Vouch bool // sign a new list even if nobody has changed, which keeps terminals from going stale

@@ -42,11 +42,11 @@ func (s *Site) ConnectTo(ctx context.Context, broker string) (*Session, error) {
 	// An interrupted roll-out still needs the connection, to undo itself.
 	lasting, cut := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, cut)()
-	conn, err := telemetry.Dial(lasting, mqtt, "limbus/"+s.Name()+"/"+operatorUser)
+	conn, err := telemetry.Dial(lasting, mqtt, s.topics.Shared("operator"))
 	if err != nil {
 		return nil, err
 	}
-	return &Session{Site: s, Patience: DefaultPatience, By: whoAmI(), conn: conn}, nil
+	return &Session{Site: s, Patience: DefaultPatience, By: WhoAmI(), conn: conn}, nil
 }
 
 // Close ends the session.

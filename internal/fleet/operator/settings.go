@@ -107,7 +107,8 @@ func parseAssignment(text string) (table, error) {
 		value = lower
 	}
 	t, err := parse(key + "=" + value)
-	if err != nil && strings.IndexAny(value, `["'{`) != 0 {
+	// A bare value is text unless the whole of it is a number, a date or the like: a shell has taken any quotes off.
+	if bare := strings.IndexAny(value, `["'{`) != 0; bare && (err != nil || strings.ContainsAny(value, "#\n")) {
 		quoted, _ := toml.Marshal(table{"v": value}) // text always encodes
 		t, err = parse(key + strings.TrimPrefix(string(quoted), "v"))
 	}

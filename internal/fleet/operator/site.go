@@ -50,10 +50,11 @@ type Site struct {
 }
 
 type state struct {
-	Site         string `json:"site"`
-	Certificates bool   `json:"certificates"` // or passwords, to log in to the broker
-	OperatorHash string `json:"operator_hash,omitempty"`
-	Salt         string `json:"salt"`
+	Site         string           `json:"site"`
+	Certificates bool             `json:"certificates"` // or passwords, to log in to the broker
+	Login        login            `json:"login"`
+	Clients      map[string]login `json:"clients"`
+	Salt         string           `json:"salt"`
 
 	Operator  fleet.PrivateKey                  `json:"operator"`
 	Keys      fleet.Keys                        `json:"keys"`

@@ -93,7 +93,7 @@ func (st *state) drift(id string, r *fleet.Reported, settings string, list uint6
 	note(r.People.Stale, "stale list")
 	note(r.People.Missing > 0, "people missing: %d", r.People.Missing)
 	note(r.People.Conflicts > 0, "people in conflict: %d", r.People.Conflicts)
-	note(r.People.Local > 0, "people enrolled or changed there: %d", r.People.Local)
+	note(r.People.Local > 0, "local changes to people: %d", r.People.Local)
 	return drift
 }
 

@@ -27,9 +27,9 @@ type Role struct {
 // A Terminal is what the site keeps of one. Its private keys are in its join file alone.
 type Terminal struct {
 	Role
-	Key          fleet.PublicKey `json:"key"`
-	Recipient    fleet.Recipient `json:"recipient"`
-	PasswordHash string          `json:"password_hash,omitempty"`
+	Key       fleet.PublicKey `json:"key"`
+	Recipient fleet.Recipient `json:"recipient"`
+	Login     login           `json:"login"`
 
 	Version  uint64         `json:"version"`  // of its desired state
 	Issued   fleet.Digest   `json:"issued"`   // of what that holds
@@ -119,13 +119,13 @@ sealing_key = %q
 %s`
 
 func (s *Site) join(st *state, id string, role Role, shared telemetry.Config, file string) error {
-	mqtt, hash, err := s.credentials(st, shared, id)
+	mqtt, login, err := s.credentials(st, shared, id)
 	if err != nil {
 		return err
 	}
 	signing, sealing := fleet.NewPrivateKey(), fleet.NewIdentity()
 	signer, _ := signing.Signer() // it has just been made
-	st.Terminals[id] = &Terminal{Role: role, Key: signer.Public(), Recipient: sealing.Recipient(), PasswordHash: hash}
+	st.Terminals[id] = &Terminal{Role: role, Key: signer.Public(), Recipient: sealing.Recipient(), Login: login}
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
