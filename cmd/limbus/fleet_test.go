@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"limbus/capture"
+	"limbus/internal/config"
+	"limbus/internal/daemon"
+	"limbus/internal/mosquitto/mosquittotest"
+)
+
+// runJoined runs a terminal on its join file until the test ends.
+func runJoined(t *testing.T, dir string) {
+	t.Helper()
+	c, err := config.Load(saveText(t, filepath.Join(dir, "limbus.toml"), "data_dir = 'data'\n[camera]\nsource = 'synthetic'"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, err := daemon.Open(t.Context(), c, daemon.Options{Source: capture.NewStage(), Log: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { _, _ = d.Run(ctx), d.Close() })
+	t.Cleanup(func() { stop(); running.Wait() })
+}
+
+func TestFleetFromInitToRemoval(t *testing.T) {
+	broker, out := mosquittotest.Start(t), t.TempDir()
+	t.Setenv("LIMBUS_FLEET", filepath.Join(out, "site"))
+	want := func(line string, status int, words ...string) {
+		t.Helper()
+		stdout, stderr, got := runLimbus(t, strings.Fields("fleet --timeout 2m "+line)...)
+		for _, word := range words {
+			if got != status || !strings.Contains(stdout+stderr, word) {
+				t.Fatalf("%s: status %d, want %d and %q:\n%s%s", line, got, status, word, stdout, stderr)
+			}
+		}
+	}
+	want("status", 2, "limbus fleet init")
+	want("init hq --broker "+broker.URL(), 0, "made the site hq")
+	broker.Stop()
+	want("add front --group lobby --out "+out, 0, "topic read limbus/hq/front/command", "the doors do not know")
+	if info, err := os.Stat(filepath.Join(out, "front", "join.toml")); err != nil || info.Mode().Perm() != 0o600 {
+		t.Fatal(info, err)
+	}
+	want("people enroll Bob "+eyeFile(t, 2, 1), 2, "enrolled Bob", "the doors do not know")
+	if err := broker.Resume(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	want("status", 1, "offline", "has not reported")
+	runJoined(t, filepath.Join(out, "front"))
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if _, _, status := runLimbus(t, "fleet", "status"); status == 0 {
+			break
+		}
+	}
+	want("status --json", 0, `"id":"front"`, `"online":true`, `"drift":[]`)
+
+	data := filepath.Join(out, "front", "data")
+	want("people enroll Ada "+eyeFile(t, 1, 1), 0, "in force at 1 of 1")
+	want("people set Ada --group staff", 0, "in force at 1 of 1")
+	want("people remove Bob", 0, "removed Bob", "in force at 1 of 1")
+	want("people remove Bob", 2, "nobody is enrolled")
+	want("people list --data "+data, 2, "--fleet")
+	want("people list --json", 0, `"name":"Ada"`)
+	wantRun(t, data, []string{"identify", eyeFile(t, 1, 2), eyeFile(t, 2, 2)}, 1, "Ada", "no match")
+
+	want("unlock", 2, "--all")
+	want("unlock back", 2, `no terminal "back"`)
+	want("lockdown --group lobby --for 1h", 0, "locked down at 1 of 1")
+	want("unlock front", 1, "release it first")
+	want("release --all --json", 0, `"result":"done"`)
+	want("diagnostics front", 0, `"list_age"`)
+	want("enroll front Cy", 2, "may not enrol")
+
+	want("config diff door.unlock_time=8s", 1, "door.unlock_time", "front")
+	want("config set --group= door.unlock_time=8s", 2, "has no group")
+	want("config set --group lobby --file "+putFile(t, "lobby.toml", []byte("\ufeff[Door]\r\nunlock_time = '8s'\r\n")), 0, "in force at 1 of 1")
+	want("config rollout --soak 0s access.mode=card+iris", 1, "a card needs a reader", "undone")
+	want("config set mqtt.password=hunter2", 0, "in force at 1 of 1")
+	want("config show", 0, "(hidden)", "group lobby", `"8s"`)
+	want("config diff", 0, "")
+	want("rotate --root", 0, "new keys are in force at 1 of 1")
+	want("events --from 1", 0, "lockdown by fleet:", "config_refused")
+	want("assign front --knows lab", 0, "")
+	want("client dashboard", 0, "password")
+	want("client dashboard --revoke", 0, "reload Mosquitto")
+	want("remove front", 0, "reload Mosquitto")
+	want("status", 0, "0 terminals")
+}

@@ -1,0 +1,105 @@
+package fleet_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"limbus/internal/fleet"
+	"limbus/internal/fleet/operator"
+	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/telemetry"
+)
+
+// secureSite runs Mosquitto on the configuration, certificates, passwords and ACL that the site has written.
+func secureSite(t *testing.T, scheme string, passwords bool) (_ *site, _ []*door, revoked, watcher telemetry.Config) {
+	t.Helper()
+	free := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	check(t, free.Close())
+	s := &site{t: t, dir: filepath.Join(t.TempDir(), "site")}
+	folder := must(operator.Init(s.dir, operator.Plan{Site: "hq", Broker: fmt.Sprintf("%s://%s", scheme, free.Addr()), Passwords: passwords}))
+	s.Session = &operator.Session{Site: folder}
+	stolen := s.join(operator.Role{}, "front")[0]
+	check(t, s.Remove(t.Context(), "front"))
+	doors := s.join(operator.Role{Enrols: true}, "desk", "front")
+	check(t, s.AddClient(t.Context(), "dashboard", func(login telemetry.Config) error { watcher = login; return nil }))
+	written := string(must(os.ReadFile(filepath.Join(folder.BrokerDir(), "mosquitto.conf"))))
+	s.broker = mosquittotest.Start(t, strings.ReplaceAll(written, operator.BrokerHome, folder.BrokerDir()))
+	s.connect()
+	s.sync()
+	for _, d := range doors {
+		d.start()
+	}
+	s.settle()
+	return s, doors, stolen.file.MQTT, watcher
+}
+
+func TestTheBrokersConfigurationLetsTheFleetWorkAndNoMore(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		scheme    string
+		passwords bool
+	}{"certificates": {"tls", false}, "passwords over TLS": {"tls", true}, "passwords on loopback": {"tcp", false}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s, doors, revoked, watcher := secureSite(t, c.scheme, c.passwords)
+			desk, front := doors[0], doors[1]
+			s.enrol(person("Ada"))
+			check(t, put(desk.store, person("Bob")))
+			front.awaitNames("Ada Bob")
+			wantAllDone(t, s.configure(operator.SiteScope, "mqtt.home_assistant=true")) // by way of a trial
+			wantAllDone(t, s.order(fleet.Unlock, "front"))
+			last, got := front.decide(3), new(audit)
+			check(t, got.hook(operator.Follower{IDs: []string{"front"}, From: 1, Once: true}).Run(t.Context(), s.Site))
+			got.wantRun(t, 1, last)
+
+			// One terminal's login neither reads another's topics nor writes the site's.
+			asDesk, list := must(telemetry.Dial(t.Context(), desk.file.MQTT, "spy")), s.retained(topics.People())
+			must(asDesk.Publish(telemetry.Message{Topic: list.Topic, Payload: []byte("x"), Retained: true}))
+			if found := must(asDesk.Fetch(front.topic(fleet.TopicDesired), list.Topic)); len(found) != 1 || string(found[list.Topic]) != string(list.Payload) {
+				t.Errorf("the desk's login got %q", found)
+			}
+			if found := must(must(telemetry.Dial(t.Context(), watcher, "watcher")).Fetch(front.topic("availability"), list.Topic)); len(found) != 1 {
+				t.Errorf("the dashboard's login got %q", found)
+			}
+			if c, err := telemetry.Dial(t.Context(), revoked, "thief"); err == nil && len(must(c.Fetch(list.Topic))) > 0 {
+				t.Error("a revoked login works again for a terminal of the same name")
+			}
+			anonymous, wrong := desk.file.MQTT, desk.file.MQTT
+			anonymous.Username, anonymous.Password, anonymous.Cert, anonymous.Key = "", "", "", ""
+			if wrong.Password += "x"; c.scheme == "tls" && !c.passwords {
+				wrong.Password, wrong.CA = "", front.file.MQTT.Cert // an authority that does not vouch for the broker
+			}
+			if telemetry.Check(t.Context(), anonymous) == nil || telemetry.Check(t.Context(), wrong) == nil {
+				t.Error("connected without the right credentials")
+			}
+		})
+	}
+}
+
+func TestBadNamesAndPlansAreRefused(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	out := t.TempDir()
+	must(s.Add(t.Context(), operator.Role{}, out, "front"))
+	for _, id := range []string{"", "_fleet", "a/b", "+", "#", "..", "a b", "a\ntopic readwrite #", "a:b", strings.Repeat("x", 31), "FRONT"} {
+		if _, err := s.Add(t.Context(), operator.Role{}, out, "good", id); err == nil {
+			t.Errorf("added %q", id)
+		}
+	}
+	check(t, os.MkdirAll(filepath.Join(out, "taken", "join.toml"), 0o700))
+	if _, err := s.Add(t.Context(), operator.Role{}, out, "good", "taken"); err == nil || len(must(s.Select(nil, nil))) != 1 {
+		t.Errorf("%v; the site has %v", err, must(s.Select(nil, nil)))
+	}
+	must(s.Add(t.Context(), operator.Role{}, out, "good", "tür-2"))
+
+	_, err := operator.Init(s.dir, operator.Plan{Site: "hq", Broker: s.broker.URL()})
+	wantError(t, err, "never overwritten")
+	_, err = operator.Init(t.TempDir(), operator.Plan{Site: "hq", Broker: "tcp://broker.example"})
+	wantError(t, err, "plain TCP")
+	_, err = operator.Open(t.TempDir())
+	wantError(t, err, "holds no fleet")
+}

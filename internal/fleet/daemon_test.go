@@ -1,0 +1,220 @@
+package fleet_test
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"limbus/capture"
+	"limbus/internal/clock"
+	"limbus/internal/daemon"
+	"limbus/internal/fleet"
+	"limbus/internal/fleet/agent"
+	"limbus/internal/fleet/operator"
+	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/internal/people"
+	"limbus/internal/synth"
+	"limbus/internal/terminal"
+	"limbus/store"
+	"limbus/telemetry"
+)
+
+// A whole terminal is the real daemon, with a synthetic camera and simulated pins.
+type whole struct {
+	*daemon.Daemon
+	t     *testing.T
+	stage *capture.Stage
+}
+
+func (d *door) whole() *whole {
+	c, w := d.file, &whole{t: d.t, stage: capture.NewStage()}
+	c.Liveness.Challenge, c.Terminal.Pause, c.Access.TrustClock = false, clock.Duration(100*time.Millisecond), true
+	w.Daemon = must(daemon.Open(d.t.Context(), c, daemon.Options{Source: w.stage, Log: slog.New(slog.DiscardHandler)}))
+	d.stop = background(d.t, func(ctx context.Context) { _, _ = w.Run(ctx), w.Close() })
+	return w
+}
+
+// enrol enrols a synthetic eye at this terminal.
+func (w *whole) enrol(name string, identity uint64) {
+	probe := must(w.Registry.Examine(synth.Image(identity, 1)))
+	check(w.t, must(w.Registry.Enrol("test", people.Enrolment{Name: name, Probes: []people.Probe{probe}}))[0].Err)
+}
+
+// visit shows an eye until it has had a decision with the reason wanted. A loaded machine may give others first.
+func (w *whole) visit(identity uint64, reason string) (decision store.Event) {
+	w.t.Helper()
+	seq := must(w.Store.LastSeq())
+	w.stage.Show(identity)
+	eventually(w.t, "a decision for "+reason, func() bool {
+		for _, e := range must(w.Store.EventsAfter(seq, 0)) {
+			if seq = e.Seq; e.Type == store.TypeDecision && e.Reason == reason {
+				decision = e
+			}
+		}
+		return decision.Seq != 0
+	})
+	w.stage.Leave()
+	return decision
+}
+
+func (w *whole) unlocks() (actors []string) {
+	for _, e := range must(w.Store.Events(store.Query{Types: []string{daemon.TypeDoor}})) {
+		if e.Reason == daemon.Unlock {
+			actors = append(actors, e.Actor)
+		}
+	}
+	return actors
+}
+
+func TestEnrolAtOneDaemonAndEnterAtAnother(t *testing.T) {
+	s := newSite(t)
+	desk, front := s.join(operator.Role{Enrols: true}, "desk")[0], s.join(operator.Role{}, "front")[0]
+	s.sync()
+	atDesk, atFront := desk.whole(), front.whole()
+	s.settle()
+	atDesk.stage.Show(7)
+	result, _, err := s.Enrol(t.Context(), "desk", terminal.Enrolment{Name: "Ada", Eyes: 1})
+	if err != nil || result.Error != "" {
+		t.Fatal(result, err)
+	}
+	desk.stop()
+	s.settle("front")
+	ada := atFront.visit(7, "match")
+	if ada.Person != "Ada" || ada.Result != store.Granted {
+		t.Fatalf("decided %+v", ada)
+	}
+
+	list := body[fleet.List](s.retained(topics.People()))
+	list.Version, list.Time = list.Version+1, time.Now().AddDate(0, -1, 0)
+	s.inject(s.key().Sign(topics.People(), list))
+	eventually(t, "the list is stale", func() bool { return s.status("front").Reported.People.Stale })
+	if e := atFront.visit(7, agent.AlarmStale); e.Result != store.Denied {
+		t.Fatalf("decided %+v", e)
+	}
+	must(s.Sync(t.Context(), true))
+	s.remove(ada.PersonID)
+	wantAllDone(t, must(s.ConfirmPeople(t.Context()))[1:])
+	atFront.visit(7, "no_match")
+}
+
+func TestTheDaemonObeysAndReportsItsDoor(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	front := s.join(operator.Role{}, "front")[0]
+	s.sync()
+	w := front.whole()
+	s.settle()
+	s.By = "ada"
+	if wantAllDone(t, s.order(fleet.Unlock, "front")); strings.Join(w.unlocks(), " ") != "fleet:ada" {
+		t.Errorf("unlocked by %v", w.unlocks())
+	}
+	wantAllDone(t, s.order(fleet.Lockdown, "front"))
+	wantAllDone(t, s.configure(operator.SiteScope, "door.unlock_time=9s", "mqtt.home_assistant=true"))
+	front.stop()
+	w = front.whole()
+	s.settle()
+	eventually(t, "health shows the lockdown", func() bool { return s.status("front").Health.Override == "lockdown" })
+	if c, _ := w.Config(); c.Door.UnlockTime.D() != 9*time.Second || !strings.Contains(failures(s.order(fleet.Unlock, "front")), "lockdown") {
+		t.Error("the restart lost the settings or the lockdown")
+	}
+	wantAllDone(t, s.order(fleet.Release, "front"))
+
+	// Home Assistant is shown no button, and its message does nothing.
+	s.inject(telemetry.Message{Topic: front.topic("unlock"), Payload: []byte("UNLOCK")})
+	diagnostics := s.order(fleet.Diagnose, "front")[0].Reply.Diagnostics
+	if discovery := s.retained(front.file.Address().DiscoveryTopic()).Payload; !strings.Contains(string(discovery), `"unlock":{"platform":"button"}`) || len(w.unlocks()) != 1 {
+		t.Errorf("announced %s, and was unlocked by %v", discovery, w.unlocks())
+	}
+	if !strings.Contains(string(diagnostics), `"goroutines"`) {
+		t.Errorf("diagnostics are %s", diagnostics)
+	}
+}
+
+func TestOutsideAFleetOnlyHomeAssistantsButtonOpensAndOnlyIfAllowed(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	front := s.join(operator.Role{}, "front")[0]
+	front.file.Fleet.Join, front.file.MQTT.HomeAssistant, front.file.MQTT.HomeAssistantUnlock = fleet.Join{}, true, true
+	s.configure(operator.SiteScope, "door.unlock_time=9s")
+	s.sync()
+	press := telemetry.Message{Topic: front.topic("unlock"), Payload: []byte("UNLOCK"), Retained: true}
+	s.inject(press)
+	online := mosquittotest.Watch(t, s.broker, front.topic("availability"))
+	w := front.whole()
+	mosquittotest.Next(t, online)
+	s.Patience = time.Second
+	if c, _ := w.Config(); failures(s.order(fleet.Unlock, "front")) == "" || len(w.unlocks()) > 0 || c.Door.UnlockTime.D() != 5*time.Second {
+		t.Fatalf("it obeyed; unlocked by %v", w.unlocks())
+	}
+	press.Retained = false
+	s.inject(press)
+	eventually(t, "the button opens", func() bool { return strings.Join(w.unlocks(), " ") == "home_assistant" })
+}
+
+func TestMetrics(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	front, taken := s.join(operator.Role{}, "front")[0], must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
+	check(t, taken.Close())
+	front.file.Metrics.Listen = taken.Addr().String()
+	s.sync()
+	w := front.whole()
+	s.settle()
+	must(w.Store.Append(store.Event{Type: store.TypeDecision, Result: store.Granted, Reason: "match", Person: "Ada", LatencyMS: 120}))
+	w.Alarms.Set("tamper", io.EOF)
+	s.inject(telemetry.Message{Topic: front.topic(fleet.TopicCommand), Payload: []byte("x")})
+	get := func(path string) string {
+		response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+front.file.Metrics.Listen+path, nil)))
+		if err != nil {
+			return ""
+		}
+		defer func() { _ = response.Body.Close() }()
+		return string(must(io.ReadAll(response.Body)))
+	}
+	for _, line := range []string{
+		`limbus_decisions_total{reason="match",result="granted"} 1`, `limbus_decision_seconds_sum 0.12`, `limbus_alarm{code="tamper"} 1`,
+		`limbus_fleet_refused_total{reason="malformed"} 1`, "limbus_mqtt_connected 1", "limbus_mqtt_backlog_events 0", "limbus_door_unlocked 0",
+	} {
+		eventually(t, line, func() bool { return strings.Contains(get("/metrics"), "\n"+line+"\n") })
+	}
+	if strings.Contains(get("/metrics"), "Ada") || !strings.Contains(get("/v1/people"), "not found") {
+		t.Error("the port shows more than figures")
+	}
+}
+
+func TestReplacingOrRemovingTheJoinFile(t *testing.T) {
+	t.Parallel()
+	s, next := newSite(t), newSite(t)
+	front := s.join(operator.Role{}, "front")[0]
+	s.sync()
+	front.whole()
+	s.settle()
+	wantAllDone(t, s.configure(operator.SiteScope, "mqtt.broker="+s.broker.URL(), "door.unlock_time=9s"))
+	front.stop()
+
+	rejoined := next.join(operator.Role{}, "front")[0]
+	rejoined.file.DataDir = front.file.DataDir
+	w := rejoined.whole()
+	if first(w.Config()).Door.UnlockTime.D() != 9*time.Second {
+		t.Error("the settings went before others came")
+	}
+	next.sync()
+	next.enrol(person("Ada"))
+	next.settle()
+	wantAllDone(t, next.configure(operator.SiteScope, "door.unlock_time=8s"))
+	w.enrol("Local", 7)
+	rejoined.stop()
+
+	rejoined.file.Fleet.Join = fleet.Join{}
+	w = rejoined.whole()
+	if left := w.Store.People(); len(left) != 1 || left[0].Name != "Local" || first(w.Config()).Door.UnlockTime.D() != 5*time.Second {
+		t.Errorf("out of the fleet, it knows %v", left)
+	}
+}
+
+func first[T, U any](v T, _ U) T { return v }

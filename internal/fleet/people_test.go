@@ -1,0 +1,288 @@
+package fleet_test
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"limbus/internal/fleet"
+	"limbus/internal/fleet/agent"
+	"limbus/internal/fleet/operator"
+	"limbus/internal/terminal"
+	"limbus/store"
+	"limbus/telemetry"
+)
+
+func TestPeopleAreKnownWhereTheyShouldBe(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	front, lab := s.add(operator.Role{}, "front")[0], s.add(operator.Role{Knows: []string{"Lab"}}, "lab")[0]
+	check(t, put(front.store, person("Local")))
+	ada := person("Ada", "staff", "lab")
+	s.enrol(ada, person("Bob", "staff"))
+	front.awaitNames("Ada Bob Local")
+	lab.awaitNames("Ada")
+	if got := must(lab.store.Record(ada.ID)).Eyes[1]; !reflect.DeepEqual(got.Reference, ada.Eyes[1].Reference) || len(got.Spares) != 1 || len(got.Samples) != 0 {
+		t.Error("the door did not get the reference and its spare alone")
+	}
+	s.edit("Ada", func(p *store.Person) { p.Groups = nil })
+	s.edit("Bob", func(p *store.Person) { p.Groups = []string{"lab"} })
+	lab.awaitNames("Bob")
+	s.edit("Ada", func(p *store.Person) { p.Groups = []string{"LAB"} })
+	lab.awaitNames("Ada Bob")
+
+	check(t, s.Assign(t.Context(), func(r *operator.Role) { r.Knows = []string{"staff"} }, "lab"))
+	s.sync()
+	lab.awaitNames("")
+	s.edit("Bob", func(p *store.Person) { p.KeepUntil = time.Now().Add(-time.Hour) })
+	front.awaitNames("Ada Local")
+	if done := s.sync(); done.Sent != 0 || done.People != 1 {
+		t.Errorf("a sync with no change did %+v", done)
+	}
+}
+
+func TestARemovalReachesADoorThatWasAwayAndBeatsStaleCopies(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	d, bob := s.add(operator.Role{}, "front")[0], person("Bob")
+	s.enrol(person("Ada"), bob)
+	d.awaitNames("Ada Bob")
+	stale := []telemetry.Message{s.retained(topics.Record("", bob.ID)), s.retained(topics.Page(fleet.PageOf(bob.ID))), s.retained(topics.People())}
+	backup := filepath.Join(t.TempDir(), "backup")
+	check(t, os.CopyFS(backup, os.DirFS(s.dir)))
+
+	d.stop()
+	if s.remove(bob.ID); s.retained(stale[0].Topic).Payload != nil {
+		t.Error("the broker still holds the record")
+	}
+	d.start()
+	d.awaitNames("Ada")
+
+	// Neither the door nor one that joins later can be handed the old list.
+	late := s.join(operator.Role{}, "late")[0]
+	s.sync()
+	d.stop()
+	s.inject(stale...)
+	d.start()
+	late.start()
+	eventually(t, "the old list is refused", func() bool { return d.agent.Refusals()[fleet.Replayed] > 0 })
+	if wantAllDone(t, s.order(fleet.Diagnose, "late")); late.names() != "" {
+		t.Errorf("the new door knows %q", late.names())
+	}
+	s.sync()
+	late.awaitNames("Ada")
+
+	// Nor does an operator's folder restored from a backup bring him back.
+	s.dir = backup
+	s.connect()
+	_, err := s.Sync(t.Context(), false)
+	wantError(t, err, "newer list of people")
+	must(s.Sync(t.Context(), true))
+	wantAllDone(t, must(s.ConfirmPeople(t.Context())))
+	if d.names() != "Ada" || s.status("front").Reported.People.Local != 1 {
+		t.Errorf("the door knows %q", d.names())
+	}
+}
+
+func TestADoorCanTellThatItsListIsIncomplete(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	d, ada, bob := s.add(operator.Role{}, "front")[0], person("Ada"), person("Bob")
+	s.enrol(ada, bob)
+	s.settle()
+	withhold := func(topic string, change func()) {
+		old := s.retained(topic)
+		d.stop()
+		change()
+		s.inject(old)
+		d.start()
+		d.awaitAlarm(agent.AlarmIncomplete, true)
+	}
+	mend := func() {
+		must(s.Sync(t.Context(), true))
+		d.awaitAlarm(agent.AlarmIncomplete, false)
+		s.settle()
+	}
+
+	withhold(topics.Record("", ada.ID), func() { s.edit("Ada", func(p *store.Person) { p.Suspended = true }) })
+	if d.names() != "Bob" {
+		t.Errorf("with a suspension withheld, the door knows %q", d.names())
+	}
+	mend()
+	if held, _ := d.store.Person("Ada"); !held.Suspended {
+		t.Error("the suspension never came")
+	}
+
+	withhold(topics.Page(fleet.PageOf(bob.ID)), func() { s.remove(bob.ID) })
+	eventually(t, "it says so", func() bool {
+		return strings.Join(s.status("front").Drift, "; ") == "old list of people; people missing: 1"
+	})
+	if mend(); d.names() != "Ada" {
+		t.Errorf("the door knows %q", d.names())
+	}
+}
+
+func TestPastTheMaximumAgeADoorFollowsItsPolicy(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	d := s.add(operator.Role{}, "front")[0]
+	vouchedAgo := func(age time.Duration) {
+		list := body[fleet.List](s.retained(topics.People()))
+		list.Version, list.Time = list.Version+1, time.Now().Add(-age)
+		s.inject(s.key().Sign(topics.People(), list))
+	}
+	wantVeto := func(want string) {
+		t.Helper()
+		if got := d.agent.Veto(); got != want {
+			t.Fatalf("the veto is %q, want %q", got, want)
+		}
+	}
+	vouchedAgo(4 * 24 * time.Hour)
+	d.awaitAlarm(agent.AlarmAgeing, true)
+	wantVeto("")
+	vouchedAgo(8 * 24 * time.Hour)
+	d.awaitAlarm(agent.AlarmStale, true)
+	wantVeto(agent.AlarmStale)
+
+	d.stop()
+	d.noClock = true
+	d.start()
+	wantVeto(agent.AlarmStale)
+	wantAllDone(t, s.order(fleet.Unlock, "front"))
+	wantAllDone(t, s.configure(operator.SiteScope, "fleet.when_stale=admit"))
+	if wantVeto(""); !d.alarmed(agent.AlarmStale) {
+		t.Error("admitting silenced the alarm")
+	}
+	wantAllDone(t, s.configure(operator.SiteScope, "fleet.when_stale=deny"))
+	must(s.Sync(t.Context(), true))
+	d.awaitAlarm(agent.AlarmStale, false)
+	wantVeto("")
+}
+
+func TestABrokerThatLostEverythingErasesNobodyAndIsRefilled(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	d := s.add(operator.Role{}, "front")[0]
+	s.enrol(person("Ada"))
+	d.awaitNames("Ada")
+	s.broker.Kill()
+	check(t, s.broker.Resume(t.Context()))
+	s.connect()
+	if wantAllDone(t, s.order(fleet.Unlock, "front")); d.names() != "Ada" {
+		t.Errorf("the door knows %q", d.names())
+	}
+	late := s.join(operator.Role{}, "late")[0]
+	check(t, s.SyncIfNew(t.Context()))
+	late.start()
+	late.awaitNames("Ada")
+}
+
+func TestSomeoneEnrolledAtATerminalIsKnownWithNoOperatorAbout(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	desk, front := s.add(operator.Role{Enrols: true}, "desk")[0], s.add(operator.Role{}, "front")[0]
+	ada, slip := person("Ada"), person("Slip")
+	check(t, put(front.store, person("Local")))
+	check(t, put(desk.store, ada, slip))
+	front.awaitNames("Ada Local Slip")
+	before := s.retained(desk.topic(fleet.TopicEnrolled))
+	check(t, desk.store.Remove("test", slip.ID))
+	front.awaitNames("Ada Local")
+	front.restart()
+	wantAllDone(t, s.order(fleet.Diagnose, "front"))
+	now := s.retained(before.Topic)
+	front.refuses(fleet.Replayed, func() { s.inject(before, now) })
+
+	if done := s.sync(); done.People != 1 || len(done.Notes) != 1 {
+		t.Fatalf("the sync did %+v", done)
+	}
+	s.settle("desk")
+	eventually(t, "the offer is cleared", func() bool { return s.retained(topics.Record("desk", ada.ID)).Payload == nil })
+	if desk.names() != "Ada" || front.names() != "Ada Local" {
+		t.Errorf("they know %q and %q", desk.names(), front.names())
+	}
+
+	// New eyes for someone listed wait for the operator.
+	result, done, err := s.Enrol(t.Context(), "desk", terminal.Enrolment{Name: "Ada"})
+	if err != nil || result.Error != "" || done.Sent != 1 {
+		t.Fatal(result, done, err)
+	}
+	eventually(t, "the new eyes arrive", func() bool {
+		return must(front.store.Record(ada.ID)).Eyes[0].Reference.Iris != ada.Eyes[0].Reference.Iris
+	})
+	_, _, err = s.Enrol(t.Context(), "front", terminal.Enrolment{Name: "Bob"})
+	wantError(t, err, "may not enrol")
+
+	check(t, put(desk.store, person("Mallory")))
+	front.awaitNames("Ada Local Mallory")
+	check(t, s.Remove(t.Context(), "desk"))
+	s.sync()
+	front.awaitNames("Ada Local")
+}
+
+func TestAnEnrollersKeyIsGoodForEnrolmentOnly(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	desk, front := s.add(operator.Role{Enrols: true, Knows: []string{"guests"}}, "desk")[0], s.add(operator.Role{}, "front")[0]
+	boss, suspended, gone := person("Boss", "staff"), person("Sue", "guests"), person("Gone", "guests")
+	suspended.Suspended = true
+	s.enrol(boss, suspended, gone)
+	s.remove(gone.ID)
+	s.settle()
+	desk.stop()
+
+	list := body[fleet.List](s.retained(topics.People()))
+	offer := fleet.Offer{Version: 1 << 62}
+	forge := func(id, name, group string, amends bool) {
+		r := person(name, group)
+		r.ID, r.Revision = id, 99
+		entry, sealed, err := list.SealRecord(*r)
+		if check(t, err); amends {
+			held, _ := front.store.PersonByID(id)
+			entry.Amends = fleet.Digest(held.Origin)
+		}
+		offer.People = append(offer.People, entry)
+		s.inject(telemetry.Message{Topic: topics.Record("desk", id), Payload: sealed, Retained: true})
+	}
+	forge(suspended.ID, "Sue", "guests", false)
+	forge(suspended.ID, "Susan", "guests", true)
+	forge(boss.ID, "Boss", "guests", true)
+	forge(gone.ID, "Gone", "guests", false)
+	forge(strings.Repeat("a", 32), "Intruder", "staff", false)
+	forge(strings.Repeat("b", 32), "Guest", "guests", false)
+	s.inject(desk.key().Sign(desk.topic(fleet.TopicEnrolled), offer))
+	front.awaitNames("Boss Guest Sue")
+
+	s.sync()
+	wantAllDone(t, must(s.ConfirmPeople(t.Context()))[1:])
+	sue, _ := front.store.Person("Sue")
+	if front.names() != "Boss Guest Sue" || !sue.Suspended || must(front.store.Record(boss.ID)).Eyes[0].Reference.Iris != boss.Eyes[0].Reference.Iris {
+		t.Errorf("the door knows %q; Sue is %+v", front.names(), sue)
+	}
+}
+
+func TestNamesThatClashRaiseAnAlarmAndLoseNobody(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	desks, front := s.add(operator.Role{Enrols: true}, "east", "west"), s.add(operator.Role{}, "front")[0]
+	for _, desk := range desks {
+		desk.stop()
+		people := must(store.Open(desk.file.DataDir, store.Options{}))
+		check(t, put(people, person("Ada")))
+		check(t, people.Close())
+	}
+	for _, desk := range desks {
+		desk.start()
+	}
+	front.awaitAlarm(agent.AlarmConflict, true)
+	if done := s.sync(); done.People != 2 || !strings.Contains(done.Notes[1], "enrolled twice") {
+		t.Fatalf("the sync did %+v", done)
+	}
+	s.settle()
+	if front.awaitAlarm(agent.AlarmConflict, false); !strings.HasPrefix(front.names(), "Ada Ada (west ") {
+		t.Errorf("the door knows %q", front.names())
+	}
+}
