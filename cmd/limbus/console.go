@@ -65,8 +65,8 @@ func (f consoleFlags) status(cmd *cobra.Command, _ []string) error {
 	return nil
 }
 
-func (f consoleFlags) printLink(cmd *cobra.Command, link console.Link) error {
-	if *f.asJSON {
+func printLink(cmd *cobra.Command, link console.Link, asJSON bool) error {
+	if asJSON {
 		return printJSON(cmd, link)
 	}
 	printf(cmd, "%s\n", link.URL)
@@ -86,7 +86,7 @@ func (f consoleFlags) invite() *cobra.Command {
 				return err
 			}
 			warn(cmd, "%s can open this link once, in the next %.0f minutes, to choose a password", name, console.TokenLife.Minutes())
-			return f.printLink(cmd, link)
+			return printLink(cmd, link, *f.asJSON)
 		},
 	}
 }
@@ -124,7 +124,7 @@ func (f consoleFlags) kiosk() *cobra.Command {
 			return err
 		}
 		if !*asPage {
-			return f.printLink(cmd, link)
+			return printLink(cmd, link, *f.asJSON)
 		}
 		printf(cmd, `<!doctype html><meta name="color-scheme" content="dark"><meta http-equiv="refresh" content="0; url=%s">`+"\n", html.EscapeString(link.URL))
 		return nil

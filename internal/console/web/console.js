@@ -12,6 +12,7 @@ import demo from "./pages/demo.js";
 import door from "./pages/door.js";
 import enrol from "./pages/enrol.js";
 import events from "./pages/events.js";
+import fleet from "./pages/fleet.js";
 import health from "./pages/health.js";
 import people from "./pages/people.js";
 import person from "./pages/person.js";
@@ -20,6 +21,7 @@ import signIn from "./pages/signin.js";
 // A page is there if the server offers the route that it needs. Each is a function of (signal, id) that returns its content.
 const pages = [
   { path: "demo", title: "Demo", symbol: "play", needs: "GET /v1/demo", page: demo },
+  { path: "fleet", title: "Fleet", symbol: "fleet", needs: "GET /v1/fleet", page: fleet },
   { path: "door", title: "Door", symbol: "door", needs: "POST /v1/door", page: door },
   { path: "people", title: "People", symbol: "people", needs: "GET /v1/people", page: (signal, id) => (id ? person : people)(signal, id) },
   { path: "enrol", title: "Enrol", symbol: "enrol", needs: "POST /v1/enrol/live", page: enrol },

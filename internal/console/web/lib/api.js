@@ -31,6 +31,9 @@ export const call = async (method, path, body, signal) => (await request(method,
 
 export const get = (path, signal) => call("GET", path, undefined, signal);
 
+/** Like get, but resolves to null if there is no such thing. */
+export const find = (path, signal) => get(path, signal).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+
 /** A query string of the values that are not empty. A list repeats its name. */
 export const query = (values) =>
   "?" + new URLSearchParams(Object.entries(values).flatMap(([name, value]) => [value].flat().filter(Boolean).map((one) => [name, one])));

@@ -11,7 +11,7 @@ const orders = {
     kind: "caution", symbol: "shield", label: "Lock down", warning: "Nobody is let in, enrolled or not. People can still leave.",
     lengths: [["", "Until released"], ...lengths], length: "",
   },
-  release: { kind: "primary", symbol: "locked", label: "Back to normal" },
+  release: { kind: "plain", symbol: "locked", label: "Back to normal" },
 };
 
 /** A button that calls send({action, for}). It asks first if the order lasts, or if ask is set. */

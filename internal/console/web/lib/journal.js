@@ -1,5 +1,5 @@
 // A table of events that keeps itself up to date.
-import { get, poll, query } from "./api.js";
+import { can, get, poll, query } from "./api.js";
 import { fill, h, text } from "./dom.js";
 import { badge, button, empty, failure, notice, table } from "./ui.js";
 import { clock, day, phrase } from "./words.js";
@@ -18,7 +18,7 @@ function row(event) {
     ...Object.entries(event.detail ?? {}).map(([key, value]) => (key === "message" ? value : `${key}: ${value}`)),
     event.actor && `by ${event.actor}`,
   ].filter(Boolean);
-  const known = event.person_id && event.type !== "removed";
+  const known = event.person_id && event.type !== "removed" && can("GET /v1/people/{id}");
   return h("tr",
     h("td.when", h("time", { dateTime: event.time }, h("span.muted.day", day(event.time)), clock(event.time))),
     h("td.kind", badge(tone, phrase(kind), symbol)),
@@ -27,10 +27,10 @@ function row(event) {
 }
 
 /** Shows the newest size events that the filter selects. With more set, older ones can be added. */
-export function journal(signal, { filter = {}, size, more = false }) {
+export function journal(signal, { path = "/v1/events", filter = {}, size, more = false }) {
   const [element, body, footer] = [h(".journal", h("p.empty", "Searching…")), h("tbody"), h("div")];
   const list = table("events", ["Time", "Event", "Person", "Details"], body);
-  const fetchPage = (range) => get("/v1/events" + query({ ...filter, newest: 1, limit: size, ...range }), signal);
+  const fetchPage = (range) => get(path + query({ ...filter, newest: 1, limit: size, ...range }), signal);
   let after, seqs = [], room = size, exhausted = false;
 
   function show() {

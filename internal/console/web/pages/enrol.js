@@ -1,5 +1,5 @@
 // Enrols someone new or, given an ID, replaces that person's eyes.
-import { call, get, query } from "../lib/api.js";
+import { call, find, get, query } from "../lib/api.js";
 import { detailFields } from "../lib/details.js";
 import { fill, h, text } from "../lib/dom.js";
 import { groupNames } from "../lib/groups.js";
@@ -12,7 +12,7 @@ const consent = "They have been told that a code made from their irises is kept 
 
 /** Enrolling under a name that is taken would add this person's eyes to somebody else's record. */
 async function checkFree(name, signal) {
-  const taken = await get("/v1/people" + query({ name }), signal).catch((error) => error.status === 404 ? false : Promise.reject(error));
+  const taken = await find("/v1/people" + query({ name }), signal);
   if (taken) throw new Error(`Someone is already enrolled as “${taken.people[0].name}”. Choose another name, or enrol them again from their own page.`);
 }
 

@@ -1,14 +1,15 @@
-import { call, download, get } from "../lib/api.js";
+import { call, download, find } from "../lib/api.js";
 import { detailFields, standing } from "../lib/details.js";
 import { fill, h, text } from "../lib/dom.js";
 import { groupNames } from "../lib/groups.js";
 import { journal } from "../lib/journal.js";
-import { button, card, confirmed, facts, form, heading, link, toast } from "../lib/ui.js";
+import { button, card, confirmed, empty, facts, form, heading, link, toast } from "../lib/ui.js";
 import { count, moment } from "../lib/words.js";
 
 export default async function person(signal, id) {
   const path = `/v1/people/${id}`;
-  const [stored, groups] = await Promise.all([get(path, signal), groupNames(signal)]);
+  const [stored, groups] = await Promise.all([find(path, signal), groupNames(signal)]);
+  if (!stored) return empty("people", "This person is no longer enrolled", link("quiet", "#/people", null, "See who is"));
   const record = h(".stack.loose");
 
   async function save(changes) {
