@@ -1,13 +1,16 @@
 package console_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,35 +21,47 @@ import (
 
 // A tab is a page in Chromium, used as a person would: by what it says.
 type tab struct {
-	t   *testing.T
+	t   testing.TB
 	ctx context.Context
 }
 
-// startChromium opens a browser that lasts as long as the test. $CHROMIUM names another than the one on PATH.
-func startChromium(t *testing.T) tab {
-	t.Helper()
-	name, named := os.LookupEnv("CHROMIUM")
-	if !named {
-		name = "chromium"
-	}
-	path, err := exec.LookPath(name)
+var stopChromium = func() {}
+
+func TestMain(m *testing.M) {
+	status := m.Run()
+	stopChromium()
+	os.Exit(status)
+}
+
+// chromium starts the browser that the tests share. Each has a port, and so an origin, of its own.
+// $CHROMIUM names another browser than the one on PATH.
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	path, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
 	if err != nil {
-		t.Skipf("the pages are not tested without Chromium: %v", err)
+		return nil, err
 	}
-	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.WSURLReadTimeout(patience), chromedp.Flag("lang", "en-GB")}
+	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(path), chromedp.WSURLReadTimeout(patience)}
 	for _, flag := range strings.Fields("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync disable-dev-shm-usage hide-scrollbars") {
 		options = append(options, chromedp.Flag(flag, true))
 	}
 	options = append(options, chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(stop)
-	return tab{t, allocator}.another()
-}
+	ctx, _ := chromedp.NewContext(allocator)
+	stopChromium = func() { _ = chromedp.Cancel(ctx); stop() }
+	return ctx, chromedp.Do(ctx)
+})
 
-// another opens a second tab. A script error or a breach of the content policy in it fails the test.
-func (b tab) another() tab {
-	ctx, stop := chromedp.NewContext(b.ctx)
-	opened := tab{b.t, ctx}
+// newTab opens a tab for as long as the test. A script error or a breach of the content policy in it fails the test.
+func newTab(t testing.TB) tab {
+	t.Helper()
+	shared, err := chromium()
+	if errors.Is(err, exec.ErrNotFound) {
+		t.Skipf("the pages are not tested without Chromium: %v", err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := chromedp.NewContext(shared)
+	opened := tab{t, ctx}
 	opened.do(chromedp.EmulateViewport(1280, 800))
 	must(chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))
 	messages, done := chromedp.Console(ctx), make(chan struct{})
@@ -57,11 +72,11 @@ func (b tab) another() tab {
 				return
 			}
 			if m.Type == chromedp.ConsoleException || strings.Contains(m.Text, "Content Security Policy") {
-				b.t.Errorf("the page logged: %s", m.Text)
+				t.Errorf("the page logged: %s", m.Text)
 			}
 		}
 	}()
-	b.t.Cleanup(func() { stop(); <-done })
+	t.Cleanup(func() { stop(); <-done })
 	return opened
 }
 
@@ -79,10 +94,11 @@ func (b tab) open(url string) {
 
 // js formats a script, with each argument as a JavaScript value.
 func js(format string, args ...any) string {
-	for i, arg := range args {
-		args[i] = string(must(json.Marshal(arg)))
+	var values []any
+	for _, arg := range args {
+		values = append(values, must(json.Marshal(arg)))
 	}
-	return fmt.Sprintf(format, args...)
+	return fmt.Sprintf(format, values...)
 }
 
 func evaluate[T any](b tab, script string) T {
@@ -114,10 +130,10 @@ func (b tab) see(text string) {
 	b.until(js("document.body?.innerText.includes(%s)", text))
 }
 
-// press clicks, with the mouse, the last button or link with that label: a dialog's, if one is open.
+// press clicks, with the mouse, the last button with that label, which is a dialog's if one is open, or else a link.
 func (b tab) press(label string) {
 	b.t.Helper()
-	find := js(`[...document.querySelectorAll("button:enabled, a")].findLast(e => (e.innerText.trim() || e.ariaLabel) === %s)`, label)
+	find := js(`["a", "button:enabled"].flatMap(kind => [...document.querySelectorAll(kind)]).findLast(e => (e.innerText.trim() || e.ariaLabel) === %s)`, label)
 	b.until(find)
 	at := evaluate[[2]float64](b, `(e => { e.scrollIntoView({block: "center"}); const r = e.getClientRects()[0]; return [r.x + r.width/2, r.y + r.height/2] })(`+find+")")
 	b.do(chromedp.MouseClickXY(at[0], at[1]))

@@ -5,6 +5,7 @@ import (
 	"image"
 	"log/slog"
 	"net/http"
+	"os"
 	"sync"
 	"testing"
 	"time"
@@ -26,6 +27,8 @@ const (
 	patience = 3 * time.Minute
 	password = "four plain words here"
 )
+
+var long = os.Getenv("LIMBUS_LONG") == "1"
 
 func must[T any](value T, err error) T {
 	if err != nil {

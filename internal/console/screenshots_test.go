@@ -52,7 +52,7 @@ func (b tab) fits(name string, displays []display) {
 }
 
 func TestKioskShowsEveryState(t *testing.T) {
-	b, p := startChromium(t), newPuppet(t, console.DefaultConfig()).start(t)
+	b, p := newTab(t), newPuppet(t, console.DefaultConfig()).start(t)
 	b.open(must(p.URL()) + "kiosk")
 	b.see("This screen needs a link")
 	b.fits("kiosk-unpaired", kioskDisplays)
@@ -107,7 +107,10 @@ func TestKioskShowsEveryState(t *testing.T) {
 }
 
 func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
-	b := startChromium(t)
+	if !long && os.Getenv("LIMBUS_SCREENSHOTS") == "" {
+		t.Skip("set LIMBUS_LONG=1, or LIMBUS_SCREENSHOTS to a folder")
+	}
+	b := newTab(t)
 	s := startSite(t, func(c *config.Config) {
 		c.Access.TimeZone, c.Access.Holidays = "Europe/Berlin", []any{"2027-05-01", "2027-12-24..2027-12-26"}
 		c.Access.Schedules = map[string][]string{"office": {"mon-fri 08:00-18:00", "sat 09:00-13:00"}, "nights": {"daily 22:00-06:00"}}

@@ -1,0 +1,90 @@
+package console_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"image/jpeg"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"limbus/capture"
+	"limbus/internal/console"
+	"limbus/internal/synth"
+	"limbus/internal/terminal"
+	"limbus/pipeline"
+	"limbus/pipeline/quality"
+)
+
+func TestTheKioskGetsSmallFramesAndNoFindings(t *testing.T) {
+	p := listening(t)
+	sight := func() terminal.Sight {
+		return terminal.Sight{Frame: capture.Frame{Image: synth.Image(1, 1)}, Eyes: []*pipeline.Sample{{Quality: quality.Report{Score: 0.5}}}}
+	}
+	p.sight.Set(sight())
+	for _, c := range []struct {
+		next          func() json.RawMessage
+		width, fields int
+	}{
+		{kiosk(t, p.Server).stream("GET /kiosk/view"), 320, 1},
+		{operator(t, p.Server, "admin").stream("GET /view"), 640, 4},
+	} {
+		var line struct{ Frame map[string]json.RawMessage }
+		if err := json.Unmarshal(c.next(), &line); err != nil || line.Frame != nil {
+			t.Fatalf("a frame from before the request was sent (%v)", err)
+		}
+		for p.sight.Set(sight()); line.Frame == nil; {
+			if err := json.Unmarshal(c.next(), &line); err != nil {
+				t.Fatal(err)
+			}
+		}
+		var file []byte
+		if err := json.Unmarshal(line.Frame["jpeg"], &file); err != nil {
+			t.Fatal(err)
+		}
+		if width := must(jpeg.Decode(bytes.NewReader(file))).Bounds().Dx(); width != c.width || len(line.Frame) != c.fields {
+			t.Errorf("a frame is %d wide and has %d fields; want %d and %d", width, len(line.Frame), c.width, c.fields)
+		}
+	}
+}
+
+func TestTheKioskCannotTellWhetherAnEyeMatched(t *testing.T) {
+	p := listening(t)
+	shown := func(state terminal.State) string {
+		p.state.Set(state)
+		return string(kiosk(t, p.Server).stream("GET /kiosk/view")())
+	}
+	for _, alike := range [][2]terminal.State{
+		{{Phase: terminal.Checking}, {Phase: terminal.Looking}},
+		{{Phase: terminal.Looking, Prompt: quality.Featureless}, {Phase: terminal.Looking, Prompt: quality.NoEye}},
+		{{Phase: terminal.Denied, Person: "Ada"}, {Phase: terminal.Denied}},
+	} {
+		if a, b := shown(alike[0]), shown(alike[1]); a != b || !strings.Contains(a, "prompt") {
+			t.Errorf("%s differs from %s", a, b)
+		}
+	}
+}
+
+func TestTheKioskSpeaksAsConfigured(t *testing.T) {
+	p := newPuppet(t, console.Config{Language: "de_AT.UTF-8", Prompts: fields{"granted": "Servus"}}).start(t)
+	p.state.Set(terminal.State{Phase: terminal.Granted, Person: "Ada"})
+	line := string(kiosk(t, p.Server).stream("GET /kiosk/view")())
+	if !strings.Contains(line, "Servus") || !strings.Contains(line, "Außer Betrieb") || strings.Contains(line, "Ada") {
+		t.Errorf("the kiosk got %s", line)
+	}
+}
+
+func TestAViewOfAFasterCameraRunsAtFifteenFramesASecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := listening(t)
+		p.film(t, synth.Image(1, 1))
+		next, frames := kiosk(t, p.Server).stream("GET /kiosk/view"), 0
+		for end := time.Now().Add(4 * time.Second); time.Now().Before(end); {
+			frames += bytes.Count(next(), []byte(`"jpeg"`))
+		}
+		if frames < 58 || frames > 68 {
+			t.Errorf("%d frames in four seconds", frames)
+		}
+	})
+}
