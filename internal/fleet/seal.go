@@ -9,7 +9,8 @@ import (
 	"limbus/telemetry"
 )
 
-// An Identity is an age X25519 key, which opens what is sealed to its Recipient.
+// An Identity is an age key, which opens what is sealed to its Recipient. It is post-quantum, since a broker can keep
+// what it has seen for as long as an iris lasts.
 type Identity string
 
 // A Recipient is the public half of an Identity.
@@ -17,7 +18,7 @@ type Recipient string
 
 // NewIdentity makes a key for sealing.
 func NewIdentity() Identity {
-	identity, err := age.GenerateX25519Identity()
+	identity, err := age.GenerateHybridIdentity()
 	if err != nil {
 		panic(err) // crypto/rand does not fail
 	}
@@ -26,7 +27,7 @@ func NewIdentity() Identity {
 
 // Recipient returns the public half, or "" of a key that does not parse.
 func (i Identity) Recipient() Recipient {
-	identity, err := age.ParseX25519Identity(string(i))
+	identity, err := age.ParseHybridIdentity(string(i))
 	if err != nil {
 		return ""
 	}
@@ -38,7 +39,7 @@ func Seal(plain []byte, to ...Recipient) ([]byte, error) {
 	recipients := make([]age.Recipient, len(to))
 	for i, text := range to {
 		var err error
-		if recipients[i], err = age.ParseX25519Recipient(string(text)); err != nil {
+		if recipients[i], err = age.ParseHybridRecipient(string(text)); err != nil {
 			return nil, err
 		}
 	}
@@ -60,7 +61,7 @@ type Opener []age.Identity
 // NewOpener parses the keys.
 func NewOpener(identities ...Identity) (opener Opener, err error) {
 	for _, text := range identities {
-		identity, err := age.ParseX25519Identity(string(text))
+		identity, err := age.ParseHybridIdentity(string(text))
 		if err != nil {
 			return nil, errKey
 		}

@@ -253,7 +253,7 @@ func (p *pass) open(opener fleet.Opener, s source, sealed []byte) (*store.Record
 	if err != nil {
 		return nil, err
 	}
-	if s.enroller != "" && !(p.list.Enrollers[s.enroller].MayEnrol(record.Person) && p.knows(p.list.GroupsOf(record.Person))) {
+	if s.enroller != "" && (!p.list.Enrollers[s.enroller].MayEnrol(record.Person) || !p.knows(p.list.GroupsOf(record.Person))) {
 		return nil, fleet.Forged
 	}
 	record.Origin = s.origin()

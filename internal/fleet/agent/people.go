@@ -55,7 +55,7 @@ func (a *Agent) followPeople(ctx context.Context, c *telemetry.Conn) error {
 			}
 		}
 		if stopWatching(); ctx.Err() != nil {
-			return nil
+			return ctx.Err()
 		}
 	}
 }

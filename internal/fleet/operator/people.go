@@ -140,6 +140,9 @@ func (p *publisher) run(ctx context.Context) (err error) {
 	}
 	p.list.Version, p.list.Time = nextVersion(p.last.Version), time.Now().UTC().Truncate(time.Second)
 	message := p.state.signer.Sign(p.topics.People(), p.list)
+	if len(message.Payload) > telemetry.MaxPayload {
+		return errors.New("the list of people is too large: its terminals know too many different groups")
+	}
 	if err := p.writeJSON(listFile, published{p.list, fleet.DigestOf(message.Payload)}); err != nil {
 		return err
 	}
