@@ -33,6 +33,8 @@ linters:
         - G304
         - G702
         - G703
+    staticcheck:
+      checks: [all, -QF1*, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022] # the default, less its optional rewrites
     nolintlint:
       allow-unused: true
       require-explanation: true
@@ -41,6 +43,9 @@ linters:
     rules:
       - path: _test\.go
         linters: [gosec]
+      - path: _test\.go
+        linters: [errcheck]
+        text: \.Close` is not checked
 
 formatters:
   enable: [gofmt]

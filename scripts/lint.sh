@@ -3,7 +3,7 @@
 . "$(dirname "$0")/common.sh"
 cd "$checkout"
 
-python_tools=(ruff==0.17.8 mypy==2.5.0)
+python_tools=(ruff==0.17.8 mypy==2.5.0 numpy==2.4.6) # numpy for its types
 venv=$cache/tools/$(IFS=- && echo "${python_tools[*]/==/-}")
 if [ ! -x "$venv/bin/mypy" ]; then
 	need python3-venv

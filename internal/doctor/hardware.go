@@ -30,8 +30,9 @@ const (
 )
 
 func (e *exam) checkHardware(ctx context.Context) {
-	source, err := e.Source, error(nil)
+	source := e.Source
 	if source == nil {
+		var err error
 		if source, err = capture.Open(e.config.Camera); err != nil {
 			e.fail("camera", err, "correct camera.source")
 			return

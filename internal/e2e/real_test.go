@@ -32,7 +32,7 @@ func newTrial(t *testing.T) trial {
 			tr.enrolled[row.Subject] = len(subjects)%2 == 0
 			subjects = append(subjects, row.Subject)
 		}
-		eye := [2]string{row.Subject, string(row.Eye)}
+		eye := [2]string{row.Subject, row.Eye}
 		if seen[eye]++; tr.enrolled[row.Subject] && seen[eye] <= 3 {
 			tr.enrolment = append(tr.enrolment, row)
 		} else if i%7 == 0 || os.Getenv("LIMBUS_LONG") == "1" {
