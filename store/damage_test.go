@@ -133,6 +133,14 @@ func TestADamagedFileIsKeptAsItWas(t *testing.T) {
 	}
 }
 
+func TestARebuildCutOffAtItsLastStepLosesNoEvent(t *testing.T) {
+	dir := folder(closedStore(t, "Ada"))
+	ok(t, dir.rename(journalFile, rebuiltFile))
+	if events := must(open(t, string(dir)).EventsAfter(0, 0)); len(events) != 1 || events[0].Person != "Ada" {
+		t.Errorf("events: %v", events)
+	}
+}
+
 func TestWithBothGalleriesDamagedNothingIsTouched(t *testing.T) {
 	dir := closedStore(t, "Ada")
 	writeFiles(t, dir, map[string]string{galleryFile: "", snapshotFile: "noise"})

@@ -19,6 +19,7 @@ const (
 	galleryFile  = "gallery.db"
 	snapshotFile = "snapshot.db"
 	journalFile  = "journal.db"
+	rebuiltFile  = "journal.db.rebuilt" // apart from the staged files, since damage can turn up during a rotation
 	keysFolder   = "keys"
 	asideFolder  = "damaged"
 
@@ -144,11 +145,14 @@ func (f folder) remove(name string) error {
 }
 
 // install puts the staged copy of a file in its place.
-func (f folder) install(name string) error {
-	if err := os.Rename(f.path(name+staged), f.path(name)); err != nil {
+func (f folder) install(name string) error { return f.rename(name+staged, name) }
+
+// rename renames a file within its folder.
+func (f folder) rename(from, to string) error {
+	if err := os.Rename(f.path(from), f.path(to)); err != nil {
 		return err
 	}
-	return f.flush(filepath.Dir(name))
+	return f.flush(filepath.Dir(to))
 }
 
 // flush makes the entries of the given folders durable.

@@ -89,8 +89,8 @@ type journal struct {
 func journalKey(master key) key { return master.derive("journal") }
 
 // stageJournal begins a new journal file, which the caller must finish.
-func stageJournal(dir folder, master key) (*journal, error) {
-	db, err := createDatabase(dir, journalFile+staged, journalBuckets)
+func stageJournal(dir folder, name string, master key) (*journal, error) {
+	db, err := createDatabase(dir, name, journalBuckets)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,7 @@
 package store
 
+import "errors"
+
 // reasonForgotten marks a removal that does not bar the person from coming back.
 const reasonForgotten = "forgotten"
 
@@ -46,7 +48,8 @@ func (s *Store) erase(actor string, ids []string, state slotState, reason string
 		}
 	}
 	s.mu.Unlock()
-	if err := s.table.overwrite(changes); err != nil {
+	// A rotation that was cut off, on a disk that then stayed read-only, may have left a copy of the keys.
+	if err := errors.Join(s.table.overwrite(changes), s.dir.settle()); err != nil {
 		return s.wrote(galleryFile, err)
 	}
 	if _, err := s.table.add(strangers); err != nil {

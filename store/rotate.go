@@ -38,7 +38,7 @@ func (s *Store) rotate(actor string) error {
 	slots, err := s.restageGallery(master)
 	var fresh *journal
 	if err == nil {
-		fresh, err = stageJournal(s.dir, master)
+		fresh, err = stageJournal(s.dir, journalFile+staged, master)
 	}
 	if err == nil {
 		// Most of the journal is copied and flushed before appends are held up.

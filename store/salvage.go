@@ -16,7 +16,7 @@ import (
 // rebuildJournal sets a damaged journal aside, and makes a new one from every event in it that still authenticates.
 // Those keep their numbers, so that the lost ones show as gaps. The caller holds appending.
 func (s *Store) rebuildJournal(fault error) error {
-	fresh, err := stageJournal(s.dir, s.master)
+	fresh, err := stageJournal(s.dir, rebuiltFile, s.master)
 	if err != nil {
 		return fmt.Errorf("the journal is %w, and cannot be rebuilt: %w", fault, err)
 	}
@@ -31,18 +31,21 @@ func (s *Store) rebuildJournal(fault error) error {
 		}))
 	}
 	if err := errors.Join(err, fresh.db.finish()); err != nil {
-		return errors.Join(fmt.Errorf("the journal is %w, and cannot be rebuilt: %w", fault, err), s.dir.remove(journalFile+staged))
+		return errors.Join(fmt.Errorf("the journal is %w, and cannot be rebuilt: %w", fault, err), s.dir.remove(rebuiltFile))
 	}
 	if err := s.setAside(journalFile, fault, "it was rebuilt"); err != nil {
-		return err
-	}
-	if err := s.dir.install(journalFile); err != nil {
 		return err
 	}
 	return s.loadJournal()
 }
 
 func (s *Store) loadJournal() error {
+	// The damaged file is set aside only once the rebuilt one is whole.
+	if !s.dir.has(journalFile) && s.dir.has(rebuiltFile) {
+		if err := s.dir.rename(rebuiltFile, journalFile); err != nil {
+			return err
+		}
+	}
 	j, err := openJournal(s.dir, s.master)
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"fmt"
-	"os"
 )
 
 // The snapshot is a second gallery file that gets each change just after the gallery does. Copying the whole gallery
@@ -61,7 +60,7 @@ func (s *Store) promoteSnapshot(fault, snapshotFault error) (*gallery, error) {
 		return nil, err
 	}
 	// Renaming needs no space. A new snapshot is made afterwards.
-	if err := errors.Join(os.Rename(s.dir.path(snapshotFile), s.dir.path(galleryFile)), s.dir.flush(".")); err != nil {
+	if err := s.dir.rename(snapshotFile, galleryFile); err != nil {
 		return nil, err
 	}
 	return openGallery(s.dir, galleryFile, s.master, s.table, []string{metaBucket})

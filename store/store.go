@@ -125,7 +125,7 @@ func (s *Store) create() error {
 	if err := errors.Join(g.db.copyTo(snapshotFile), g.db.finish()); err != nil {
 		return err
 	}
-	j, err := stageJournal(s.dir, master)
+	j, err := stageJournal(s.dir, journalFile+staged, master)
 	if err != nil {
 		return err
 	}

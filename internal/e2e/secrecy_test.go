@@ -23,7 +23,7 @@ func pieces(template []byte) (all []string) {
 		if len(slices.Compact(slices.Sorted(slices.Values(run)))) < 9 || strings.Trim(string(run), printable) == "" {
 			continue // too plain to prove anything: part of a mask, or the version
 		}
-		all = append(all, string(run), hex.EncodeToString(run), base64.StdEncoding.EncodeToString(run), strings.Trim(fmt.Sprint(run), "[]"))
+		all = append(all, string(run), hex.EncodeToString(run), base64.StdEncoding.EncodeToString(run), strings.Trim(fmt.Sprintf("%d", run), "[]"))
 	}
 	return all
 }
