@@ -2,8 +2,6 @@ package store
 
 import (
 	"encoding/json"
-	"slices"
-	"strings"
 	"time"
 )
 
@@ -56,50 +54,4 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		Score     float64 `json:"score"`
 		LatencyMS float64 `json:"latency_ms"`
 	}{fields(e), e.Person, e.Reason, e.Score, e.LatencyMS})
-}
-
-// A Query selects events. Zero fields select everything.
-type Query struct {
-	After, Before uint64    // sequence numbers, both exclusive
-	Since, Until  time.Time // Since is inclusive, Until exclusive
-	Types         []string
-	Result        string
-	Person        string // a name, in any letter case, or an ID
-	Text          string // part of the name, type, result, reason, actor or details, in any letter case
-	Newest        bool   // start from the newest; page on by setting Before to the last Seq returned
-	Limit         int    // at most MaxPage, which is also the default
-}
-
-// MaxPage is the most events that one query returns.
-const MaxPage = 10_000
-
-// A filter is a Query made ready for use on many events.
-type filter struct {
-	Query
-	person, text string
-}
-
-func newFilter(q Query) filter { return filter{q, NameKey(q.Person), NameKey(q.Text)} }
-
-// index is what a filter reads of an event, so that it need not parse the JSON of those it passes over.
-func (e Event) index() string {
-	fields := []string{e.Type, e.Result, NameKey(e.Person), e.PersonID, NameKey(e.Reason), NameKey(e.Actor)}
-	for _, value := range e.Detail {
-		fields = append(fields, NameKey(value))
-	}
-	return strings.Join(fields, "\x00")
-}
-
-func (f filter) admits(when time.Time, index string) bool {
-	if when.Before(f.Since) || (!f.Until.IsZero() && !when.Before(f.Until)) {
-		return false
-	}
-	kind, rest, _ := strings.Cut(index, "\x00")
-	result, rest, _ := strings.Cut(rest, "\x00")
-	name, rest, _ := strings.Cut(rest, "\x00")
-	id, _, _ := strings.Cut(rest, "\x00")
-	return (len(f.Types) == 0 || slices.Contains(f.Types, kind)) &&
-		(f.Result == "" || f.Result == result) &&
-		(f.person == "" || f.person == name || f.person == id) &&
-		strings.Contains(index, f.text)
 }

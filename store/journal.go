@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -82,8 +83,9 @@ func eventPlace(seq uint64) place {
 
 // A journal is the file of events and of its readers' cursors. Callers serialise the methods that write.
 type journal struct {
-	db  *database
-	key key
+	db    *database
+	key   key
+	spans sync.Map // block number -> *span
 }
 
 func journalKey(master key) key { return master.derive("journal") }
@@ -94,7 +96,7 @@ func stageJournal(dir folder, name string, master key) (*journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &journal{db, journalKey(master)}
+	j := &journal{db: db, key: journalKey(master)}
 	if err := db.update(func(tx *bolt.Tx) error { return j.putHead(tx, head{}) }); err != nil {
 		return nil, errors.Join(err, db.close())
 	}
@@ -107,7 +109,7 @@ func openJournal(dir folder, master key) (*journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &journal{db, journalKey(master)}
+	j := &journal{db: db, key: journalKey(master)}
 	if _, err := j.verify(1000); err != nil {
 		return nil, errors.Join(err, db.close())
 	}
@@ -240,28 +242,6 @@ func (j *journal) walk(after, before uint64, newest bool, fn func(seq uint64, e 
 		}
 	}
 	return nil
-}
-
-func (j *journal) query(q Query) (events []Event, err error) {
-	if q.Limit <= 0 || q.Limit > MaxPage {
-		q.Limit = MaxPage
-	}
-	if q.After >= lastSeq {
-		return nil, nil
-	}
-	if q.Before == 0 {
-		q.Before = lastSeq
-	}
-	wanted := newFilter(q)
-	err = j.walk(q.After, q.Before, q.Newest, func(_ uint64, e entry) (bool, error) {
-		if !wanted.admits(e.time(), string(e.index())) {
-			return true, nil
-		}
-		event, err := e.event()
-		events = append(events, event)
-		return len(events) < q.Limit, err
-	})
-	return events, err
 }
 
 // A Chain describes a journal whose hash chain has been verified.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
+	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 )
 
@@ -36,14 +37,16 @@ func seqs(events []Event) (numbers []uint64) {
 
 func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 	s := open(t, t.TempDir())
-	all := must(s.AppendAll(decisions(0, walkStride+50)...))
+	events := decisions(0, 3*walkStride+50)
+	events[walkStride-1].Person, events[2*walkStride].Person, events[walkStride+7].Time = "Rare", "Rare", epoch.AddDate(9, 0, 0)
+	all := must(s.AppendAll(events...))
 	rapid.Check(t, func(t *rapid.T) {
 		seq := rapid.OneOf(rapid.Just(uint64(0)), rapid.Uint64Range(0, uint64(len(all)+5)))
 		q := Query{
 			After: seq.Draw(t, "after"), Before: seq.Draw(t, "before"), Newest: rapid.Bool().Draw(t, "newest"),
 			Since:  epoch.Add(time.Duration(seq.Draw(t, "since")) * time.Minute),
 			Result: rapid.SampledFrom([]string{"", Denied}).Draw(t, "result"),
-			Person: rapid.SampledFrom([]string{"PERSON 3", "Person 1", "nobody"}).Draw(t, "person"),
+			Person: rapid.SampledFrom([]string{"PERSON 3", "rare", "nobody"}).Draw(t, "person"),
 			Limit:  rapid.IntRange(1, 300).Draw(t, "limit"),
 		}
 		want := slices.DeleteFunc(slices.Clone(all), func(e Event) bool {
@@ -148,27 +151,39 @@ func TestEditsToTheJournalShow(t *testing.T) {
 	}
 }
 
+// spent is the processor time that this process has used.
+func spent() time.Duration {
+	var usage unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkJournal times the operations that people wait for, on a million events.
 func BenchmarkJournal(b *testing.B) {
 	s := must(Open(b.TempDir(), Options{Machine: bare}))
 	for n := 0; n < 1_000_000; n += MaxPage {
 		must(s.AppendAll(decisions(n, n+MaxPage)...))
 	}
-	b.Logf("%d events in %d MB", must(s.VerifyJournal()).Events, s.journal.Load().db.size()>>20)
+	ok(b, s.journal.Load().summarize())
+	b.Logf("they take %d MB", s.journal.Load().db.size()>>20)
 	for _, operation := range []struct {
 		name string
 		run  func()
 	}{
-		{"open", func() { ok(b, s.Close()); s = must(Open(s.Dir(), Options{Machine: bare})) }},
 		{"append", func() { must(s.Append(decisions(0, 1)[0])) }},
 		{"page", func() { must(s.Events(Query{Newest: true, Before: 500_000, Limit: 100})) }},
-		{"search", func() { must(s.Events(Query{Text: "absent"})) }},
+		{"person", func() { must(s.Events(Query{Person: "absent"})) }},
+		{"day", func() { must(s.Events(Query{Since: epoch.AddDate(1, 0, 0), Until: epoch.AddDate(1, 0, 1)})) }},
+		{"text", func() { must(s.Events(Query{Text: "absent"})) }},
 		{"verify", func() { must(s.VerifyJournal()) }},
+		{"open", func() { ok(b, s.Close()); s = must(Open(s.Dir(), Options{Machine: bare})) }},
 	} {
 		b.Run(operation.name, func(b *testing.B) {
+			before := spent()
 			for b.Loop() {
 				operation.run()
 			}
+			b.ReportMetric((spent()-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 	ok(b, s.Close())

@@ -178,6 +178,7 @@ func BenchmarkUpkeep(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			var longest time.Duration
+			before := spent()
 			for b.Loop() {
 				done := make(chan error, 1)
 				go func() { done <- run() }()
@@ -189,6 +190,7 @@ func BenchmarkUpkeep(b *testing.B) {
 				}
 				ok(b, <-done)
 			}
+			b.ReportMetric((spent()-before).Seconds()/float64(b.N), "cpu-s/op")
 			b.ReportMetric(longest.Seconds()*1000, "longest-append-ms")
 		})
 	}

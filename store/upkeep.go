@@ -64,8 +64,10 @@ func (s *Store) Check() error {
 		if err := j.db.checkPages(journalBuckets); err != nil {
 			return err
 		}
-		_, err := j.verify(math.MaxInt)
-		return err
+		if _, err := j.verify(math.MaxInt); err != nil {
+			return err
+		}
+		return j.summarize()
 	})
 	s.writing.Lock()
 	defer s.writing.Unlock()
