@@ -15,7 +15,7 @@ func (s Scorer) Distinctive(c *template.Iris) bool {
 	if c.Bits() < fewestBits {
 		return false
 	}
-	for by := 2 * MaxRotation; by < template.Columns/2; by += rotations {
+	for by := template.Columns/2 - MaxRotation; by > 2*MaxRotation; by -= rotations {
 		turned := c.Turned(by)
 		if raw, _ := rigid(c, &turned); s.Tail.share(s.Iris.Standardise(float64(raw))) < selfMatch {
 			return false

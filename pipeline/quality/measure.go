@@ -16,13 +16,15 @@ type measures struct {
 	visible    float64 // share of the strip
 	brightness float64 // mean of the visible iris
 	blur       float64 // width of the pupil's edge, in iris radii
+	contrast   float64 // of that edge, as a share of the iris's brightness
 }
 
 // rays is the number of directions in which boundaries are examined.
 const rays = 64
 
 func measure(img *image.Gray, e eye.Eye, strip *unwrap.Strip) measures {
-	m := measures{radius: e.Limbus.R, blur: pupilEdge(img, e)}
+	m := measures{radius: e.Limbus.R}
+	m.blur, m.contrast = pupilEdge(img, e)
 	for i := range rays {
 		x, y := e.Limbus.Point(2 * math.Pi * float64(i) / rays)
 		if image.Pt(int(math.Floor(x)), int(math.Floor(y))).In(img.Rect) {
@@ -39,7 +41,8 @@ func measure(img *image.Gray, e eye.Eye, strip *unwrap.Strip) measures {
 
 // pupilEdge returns the median width of the pupil's edge: its height over its steepest slope.
 // Unlike the power of the texture, this is the same for smooth and rough irises, and noise hardly moves it.
-func pupilEdge(img *image.Gray, e eye.Eye) float64 {
+// It also returns the contrast that three quarters of the edge reach, which wrong circles lack.
+func pupilEdge(img *image.Gray, e eye.Eye) (width, contrast float64) {
 	const (
 		reach = 0.14 // iris radii, either side of the edge
 		steps = 20
@@ -48,7 +51,7 @@ func pupilEdge(img *image.Gray, e eye.Eye) float64 {
 	side := int(2*(e.Pupil.R/e.Limbus.R+2*reach)*edgeScale) + 1
 	at := plane.Around(e.Pupil.X, e.Pupil.Y, e.Limbus.R/edgeScale, side)
 	patch := plane.Sample(img, at, side, side)
-	var widths []float64
+	var widths, contrasts []float64
 	for i := range rays {
 		angle := 2 * math.Pi * float64(i) / rays
 		sin, cos := math.Sincos(angle)
@@ -64,15 +67,18 @@ func pupilEdge(img *image.Gray, e eye.Eye) float64 {
 				steepest = max(steepest, profile[k]-profile[k-run])
 			}
 		}
+		inside, outside := slices.Min(profile[steps/4:steps/2]), slices.Min(profile[3*steps/4:])
+		contrasts = append(contrasts, (outside-inside)/(outside+1))
 		if height := profile[steps] - slices.Min(profile[:steps/2]); height > 0 && steepest > 0 {
 			widths = append(widths, height/steepest*run*2*reach/steps)
 		}
 	}
 	if len(widths) == 0 {
-		return 2 * reach
+		return 2 * reach, 0
 	}
 	slices.Sort(widths)
-	return widths[len(widths)/2]
+	slices.Sort(contrasts)
+	return widths[len(widths)/2], contrasts[len(contrasts)/4]
 }
 
 // edgeScale is the iris radius, in cells, at which the pupil's edge is examined.

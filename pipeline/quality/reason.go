@@ -25,7 +25,7 @@ var wording = map[Reason]struct{ cause, prompt string }{
 	Lids:        {"lids, lashes or glare hide too much of the iris", "Open your eyes wide"},
 	TooDark:     {"the iris is underexposed", "Come closer"},
 	TooBright:   {"the iris is overexposed", "Move back"},
-	Featureless: {"the iris shows too little texture to tell it from others", "Look into the camera"},
+	Featureless: {"the iris shows too little contrast or texture to tell it from others", "Look into the camera"},
 }
 
 func (r Reason) Error() string { return wording[r].cause }
