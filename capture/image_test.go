@@ -22,7 +22,7 @@ func ramp(x, y int) int { return x + 2*y + 20 }
 func encode(t testing.TB, ext string, kind gocv.MatType, gain int) []byte {
 	t.Helper()
 	mat := gocv.Zeros(testH, testW, kind)
-	defer mat.Close()
+	defer mat.Close() //nolint:errcheck // only frees it
 	for i := range testW * testH {
 		at, v := (i+1)*mat.Channels()-1, ramp(i%testW, i/testW)*gain
 		if kind&7 == gocv.MatTypeCV8U {

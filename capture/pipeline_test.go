@@ -49,7 +49,7 @@ func TestAStalledPipelineIsStartedAgain(t *testing.T) {
 		opened <- p.Pipeline
 		return s, err
 	})
-	defer c.Close()
+	defer c.Close() //nolint:errcheck // only frees it
 	var failure error
 	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); {
 		_, changed := c.newest.Get()
@@ -83,7 +83,7 @@ func BenchmarkIdle(b *testing.B) {
 	c := openCamera(Config{}, func() (stream, error) {
 		return openPipeline(Config{Source: "videotestsrc is-live=true pattern=black ! video/x-raw,format=NV12,width=640,height=480,framerate=30/1"})
 	})
-	defer c.Close()
+	defer c.Close() //nolint:errcheck // only frees it
 	used := func() time.Duration {
 		var usage syscall.Rusage
 		_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)

@@ -39,7 +39,7 @@ func play(t *testing.T, source string) (frames []Frame) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer s.Close()
+	defer s.Close() //nolint:errcheck // only frees it
 	for {
 		f, err := s.Next(t.Context(), time.Time{})
 		if errors.Is(err, io.EOF) {
@@ -76,13 +76,13 @@ func TestRecordingsPlayEveryFrameOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	mat := gocv.NewMatWithSizeFromScalar(gocv.NewScalar(0, 0, 200, 0), testH, testW, gocv.MatTypeCV8UC3)
-	defer mat.Close()
+	defer mat.Close() //nolint:errcheck // only frees it
 	for range 5 {
 		if err := w.Write(mat); err != nil {
 			t.Fatal(err)
 		}
 	}
-	w.Close()
+	_ = w.Close()
 	for _, source := range []string{path, "videotestsrc num-buffers=5 pattern=red ! video/x-raw,format=BGR,framerate=100/1"} {
 		frames := play(t, source)
 		if len(frames) != 5 || frames[4].At.Sub(frames[0].At) != 40*time.Millisecond || frames[4].Image.Pix[0] < 190 {

@@ -121,7 +121,7 @@ func TestTheLampIsNeverOverBudget(t *testing.T) {
 			if m.both {
 				t.Fatalf("both banks were lit at once")
 			}
-			irradiance := float64(c.LEDs) * (c.Intensity / 1000) / math.Pow(c.Nearest/1000, 2)
+			irradiance := float64(c.LEDs) * (c.Intensity / 1000) / (c.Nearest * c.Nearest / 1e6)
 			check(t, m.infrared, MaxPulse, func(s float64) float64 {
 				if s > 1000 {
 					return 0.5 * 100 * s / irradiance

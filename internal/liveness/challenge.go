@@ -85,7 +85,7 @@ func (r Response) Judge() error {
 		return ErrLostSight
 	case !r.followsLamp():
 		return ErrUnlit
-	case second && !(ownGlint(seen[nir.First], seen[nir.Second]) && ownGlint(seen[nir.Second], seen[nir.First])):
+	case second && (!ownGlint(seen[nir.First], seen[nir.Second]) || !ownGlint(seen[nir.Second], seen[nir.First])):
 		return ErrGlint
 	case !r.White.IsZero() && !r.Narrowed():
 		return ErrPupil

@@ -19,11 +19,11 @@ import (
 
 func TestChallengesAreManyAndUseOnlyWhatIsWired(t *testing.T) {
 	for lamp, want := range map[nir.Config]int{
-		{}:                                        1, // the empty one
-		{WhitePin: "W"}:                           3,
-		{Pin: "A"}:                                98,
-		{Pin: "A", WhitePin: "W"}:                 3 * 98,
-		{Pin: "A", SecondPin: "B"}:                980,
+		{}:                         1, // the empty one
+		{WhitePin: "W"}:            3,
+		{Pin: "A"}:                 98,
+		{Pin: "A", WhitePin: "W"}:  3 * 98,
+		{Pin: "A", SecondPin: "B"}: 980,
 		{Pin: "A", SecondPin: "B", WhitePin: "W"}: 3 * 980,
 	} {
 		random, drawn := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
