@@ -13,7 +13,7 @@ import (
 	"limbus/pipeline/plane"
 )
 
-// The spectrum is of a square of this side, in cells of one or two of the frame's own pixels.
+// The spectrum is of a square of this side, in the frame's own pixels.
 const spectrumSide = 128
 
 // lattice looks for the regular dots of a halftone screen, which make two or more
@@ -22,14 +22,14 @@ const spectrumSide = 128
 //
 // Cameras make lines too, and those are left out: banding and scaling along the
 // axes, compression at multiples of an eighth, and interference in one direction only.
-func lattice(img *image.Gray, iris eye.Circle, step float64) (prominence, amplitude float64) {
+func lattice(img *image.Gray, iris eye.Circle) (prominence, amplitude float64) {
 	const (
 		n      = spectrumSide
 		lowest = 10 // cycles a side; coarser patterns may be lashes
 		guard  = 1  // bins either side of a camera's lines
 		apart  = 4  // bins between distinct lines
 	)
-	power := spectrum(img, iris, step)
+	power := spectrum(img, iris)
 	at := func(u, v int) float64 { return power[(v+n)%n*n+(u+n)%n] }
 	near := func(k, every int) bool { return (k+n+guard)%every <= 2*guard }
 	type line struct {
@@ -63,7 +63,7 @@ func lattice(img *image.Gray, iris eye.Circle, step float64) (prominence, amplit
 }
 
 // spectrum is the mean power of four overlapping squares on the iris. A sine's power is its amplitude squared.
-func spectrum(img *image.Gray, iris eye.Circle, step float64) []float64 {
+func spectrum(img *image.Gray, iris eye.Circle) []float64 {
 	const n = spectrumSide
 	var window [n]float64
 	for i := range window {
@@ -74,7 +74,7 @@ func spectrum(img *image.Gray, iris eye.Circle, step float64) []float64 {
 	// Two squares share each transform, as its real and imaginary parts.
 	for _, down := range []float64{-0.2, 0.5} {
 		y := iris.Y + down*iris.R
-		left, right := square(img, iris.X-0.6*iris.R, y, step), square(img, iris.X+0.6*iris.R, y, step)
+		left, right := square(img, iris.X-0.6*iris.R, y), square(img, iris.X+0.6*iris.R, y)
 		for j := range n {
 			for i := range row {
 				w := window[i] * window[j]
@@ -96,9 +96,9 @@ func spectrum(img *image.Gray, iris eye.Circle, step float64) []float64 {
 }
 
 // square cuts out whole pixels around a point, moved into the frame if it has room.
-func square(img *image.Gray, x, y, step float64) *plane.Plane {
+func square(img *image.Gray, x, y float64) *plane.Plane {
 	corner := func(centre float64, size int) float64 {
-		return math.Round(max(0, min(centre-step*spectrumSide/2, float64(size)-step*spectrumSide))) + (step-1)/2
+		return math.Round(max(0, min(centre-spectrumSide/2, float64(size-spectrumSide))))
 	}
-	return plane.Sample(img, plane.Window{X: corner(x, img.Rect.Dx()), Y: corner(y, img.Rect.Dy()), Step: step}, spectrumSide, spectrumSide)
+	return plane.Sample(img, plane.Window{X: corner(x, img.Rect.Dx()), Y: corner(y, img.Rect.Dy()), Step: 1}, spectrumSide, spectrumSide)
 }

@@ -18,14 +18,11 @@ type Marks struct {
 }
 
 // fitted is what `go run ./internal/liveness/fit` prints: well beyond the marks of real eyes.
-var fitted = Marks{Lattice: 15.1, Grain: 0.086}
+var fitted = Marks{Lattice: 13.7, Grain: 0.086}
 
 // faintestRipple is the weakest lattice that counts, as a share of the range of
 // tones. In a smooth picture, rounding alone can make lines that stand out.
-const faintestRipple = 0.0005
-
-// closeUp is the iris radius beyond which a halftone may be too coarse to find at the frame's own scale.
-const closeUp = 130
+const faintestRipple = 0.002
 
 // Printed reports whether the marks are a print's. It is wrong about few real
 // eyes, and misses prints that are finer than the camera can resolve.
@@ -65,10 +62,8 @@ func Measure(img *image.Gray, e eye.Eye) (m Marks) {
 	for _, v := range smoother {
 		m.Grain += float64(v) / float64(len(smoother)) / span
 	}
-	for step := 1.0; step == 1 || step == 2 && e.Limbus.R > closeUp; step++ {
-		if prominence, ripple := lattice(img, e.Limbus.Circle, step); ripple > faintestRipple*span {
-			m.Lattice = max(m.Lattice, prominence)
-		}
+	if prominence, ripple := lattice(img, e.Limbus.Circle); ripple > faintestRipple*span {
+		m.Lattice = prominence
 	}
 	return m
 }

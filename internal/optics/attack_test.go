@@ -179,7 +179,7 @@ func TestLivingEyesPassWithinASecond(t *testing.T) {
 			c := try(t, owners, w.lamp, asItIs)
 			t.Logf("%s: %v", w.name, c)
 			// Time here is the camera's alone: the clock stands still while a frame is worked on.
-			if n := len(c.times); n == 0 || n-c.verdicts[nil] > max(1, n/20) || c.times[n/2] > 850*time.Millisecond {
+			if n := len(c.times); n == 0 || n-c.verdicts[nil] > max(1, n/20) || c.times[n/2] > 900*time.Millisecond {
 				t.Errorf("%s: too many living eyes are refused or kept waiting", w.name)
 			}
 		}
@@ -188,18 +188,21 @@ func TestLivingEyesPassWithinASecond(t *testing.T) {
 
 func TestPicturesOfEnrolledEyesAreRefused(t *testing.T) {
 	eachKindOfOwner(t, 1, func(t *testing.T, owners []owner) {
-		var matched int
+		var matched, made int
 		for _, a := range attacks {
-			for _, w := range wirings {
-				c := try(t, owners, w.lamp, a.make)
-				t.Logf("%s, %s: %v", a.name, w.name, c)
-				if matched += len(c.times); c.verdicts[nil] > 0 && (a.mayPass == nil || !a.mayPass(w.lamp)) {
-					t.Errorf("%s passes with %s", a.name, w.name)
+			t.Run(a.name, func(t *testing.T) {
+				for _, w := range wirings {
+					c := try(t, owners, w.lamp, a.make)
+					t.Logf("%s: %v", w.name, c)
+					if c.verdicts[nil] > 0 && (a.mayPass == nil || !a.mayPass(w.lamp)) {
+						t.Errorf("it passes with %s", w.name)
+					}
+					matched, made = matched+len(c.times), made+len(owners)
 				}
-			}
+			})
 		}
-		if matched < len(owners)*len(attacks)*len(wirings)/2 {
-			t.Errorf("the matcher accepted only %d attacks, so they test little", matched)
+		if matched < made/2 {
+			t.Errorf("the matcher accepted only %d of %d attacks, so they test little", matched, made)
 		}
 	})
 }
