@@ -21,15 +21,21 @@ var loadRuntime = sync.OnceValue(func() error {
 	return ort.DisableTelemetry()
 })
 
-// Session runs one model with one float32 input and one float32 output.
+// Session runs one model with one float32 input and float32 outputs.
 // It is safe for concurrent use; each call runs on its caller's thread alone.
 type Session struct {
 	session *ort.DynamicAdvancedSession
 	input   ort.Shape
+	outputs []string
 }
 
-// Open loads a model from the bytes of an ONNX file.
-func Open(onnx []byte) (*Session, error) {
+// Open loads a model with one output from the bytes of an ONNX file.
+func Open(onnx []byte) (*Session, error) { return open(onnx, false) }
+
+// OpenAll loads a model with any number of outputs.
+func OpenAll(onnx []byte) (*Session, error) { return open(onnx, true) }
+
+func open(onnx []byte, manyOutputs bool) (*Session, error) {
 	if err := loadRuntime(); err != nil {
 		return nil, err
 	}
@@ -37,7 +43,7 @@ func Open(onnx []byte) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read model: %w", err)
 	}
-	if len(inputs) != 1 || len(outputs) != 1 {
+	if len(inputs) != 1 || len(outputs) == 0 || len(outputs) > 1 && !manyOutputs {
 		return nil, fmt.Errorf("model has %d inputs and %d outputs, not one of each", len(inputs), len(outputs))
 	}
 	options, err := ort.NewSessionOptions()
@@ -53,33 +59,57 @@ func Open(onnx []byte) (*Session, error) {
 	); err != nil {
 		return nil, err
 	}
-	session, err := ort.NewDynamicAdvancedSessionWithONNXData(onnx, []string{inputs[0].Name}, []string{outputs[0].Name}, options)
+	names := make([]string, len(outputs))
+	for i := range outputs {
+		names[i] = outputs[i].Name
+	}
+	session, err := ort.NewDynamicAdvancedSessionWithONNXData(onnx, []string{inputs[0].Name}, names, options)
 	if err != nil {
 		return nil, fmt.Errorf("load model: %w", err)
 	}
-	return &Session{session: session, input: inputs[0].Dimensions}, nil
+	return &Session{session: session, input: inputs[0].Dimensions, outputs: names}, nil
 }
 
 // InputShape returns the input's dimensions, with -1 for those the model leaves free.
 func (s *Session) InputShape() []int64 { return s.input }
 
-// Run feeds the model an input of the given shape.
+// Outputs returns the names of the model's outputs.
+func (s *Session) Outputs() []string { return s.outputs }
+
+// Run feeds the model an input of the given shape, and returns its first output.
 func (s *Session) Run(input []float32, shape ...int64) (output []float32, outShape []int64, err error) {
+	err = s.RunAll(input, shape, func(i int, values []float32, shape []int64) {
+		if i == 0 {
+			output, outShape = slices.Clone(values), shape
+		}
+	})
+	return output, outShape, err
+}
+
+// RunAll calls use with each output in turn. The values are freed when it returns.
+func (s *Session) RunAll(input []float32, shape []int64, use func(i int, values []float32, shape []int64)) error {
 	in, err := ort.NewTensor(shape, input)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	defer func() { _ = in.Destroy() }()
-	outputs := []ort.Value{nil}
+	outputs := make([]ort.Value, len(s.outputs))
 	if err := s.session.Run([]ort.Value{in}, outputs); err != nil {
-		return nil, nil, fmt.Errorf("run model: %w", err)
+		return fmt.Errorf("run model: %w", err)
 	}
-	defer func() { _ = outputs[0].Destroy() }()
-	out, ok := outputs[0].(*ort.Tensor[float32])
-	if !ok {
-		return nil, nil, errors.New("the model's output is not float32")
+	defer func() {
+		for _, output := range outputs {
+			_ = output.Destroy()
+		}
+	}()
+	for i, output := range outputs {
+		out, ok := output.(*ort.Tensor[float32])
+		if !ok {
+			return errors.New("the model's output is not float32")
+		}
+		use(i, out.GetData(), out.GetShape())
 	}
-	return slices.Clone(out.GetData()), out.GetShape(), nil
+	return nil
 }
 
 // Close frees the model.

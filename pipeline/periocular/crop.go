@@ -5,14 +5,14 @@ import (
 	"image"
 	"math"
 
-	"gocv.io/x/gocv"
-
+	"limbus/pipeline/enhance"
 	"limbus/pipeline/eye"
 	"limbus/pipeline/plane"
 )
 
 const (
-	span = 7.6 // the side of the crop, in iris radii
+	// Span is the side of the crop, in iris radii.
+	Span = 7.6
 
 	claheLimit = 2
 	claheTiles = 4
@@ -31,11 +31,12 @@ func Crop(img *image.Gray, limbus eye.Circle, side int) (*image.Gray, error) {
 		return nil, errors.New("periocular: the eye is not in the image")
 	}
 	crop := image.NewGray(image.Rect(0, 0, side, side))
-	for i, v := range plane.Sample(img, plane.Around(limbus.X, limbus.Y, span*limbus.R/float64(side), side), side, side).Pix {
+	for i, v := range plane.Sample(img, plane.Around(limbus.X, limbus.Y, Span*limbus.R/float64(side), side), side, side).Pix {
 		crop.Pix[i] = uint8(v + 0.5)
 	}
 	paintIris(crop) // before CLAHE too, or the pupil's size would shift the tones of the skin
-	if err := equalise(crop); err != nil {
+	crop, err := enhance.CLAHE(claheLimit, claheTiles)(crop)
+	if err != nil {
 		return nil, err
 	}
 	paintIris(crop)
@@ -44,7 +45,7 @@ func Crop(img *image.Gray, limbus eye.Circle, side int) (*image.Gray, error) {
 
 func paintIris(crop *image.Gray) {
 	side := crop.Rect.Dx()
-	centre, radius := float64(side-1)/2, float64(side)/span
+	centre, radius := float64(side-1)/2, float64(side)/Span
 	for y := int(centre - radius); y <= int(centre+radius); y++ {
 		for x := int(centre - radius); x <= int(centre+radius); x++ {
 			if math.Hypot(float64(x)-centre, float64(y)-centre) < radius {
@@ -52,15 +53,4 @@ func paintIris(crop *image.Gray) {
 			}
 		}
 	}
-}
-
-func equalise(crop *image.Gray) error {
-	source, err := gocv.NewMatFromBytes(crop.Rect.Dy(), crop.Rect.Dx(), gocv.MatTypeCV8U, crop.Pix)
-	if err != nil {
-		return err
-	}
-	clahe, result := gocv.NewCLAHEWithParams(claheLimit, image.Pt(claheTiles, claheTiles)), gocv.NewMat()
-	err = clahe.Apply(source, &result)
-	copy(crop.Pix, result.ToBytes())
-	return errors.Join(err, source.Close(), result.Close(), clahe.Close())
 }

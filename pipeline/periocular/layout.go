@@ -1,9 +1,6 @@
 package periocular
 
-import (
-	"fmt"
-	"image"
-)
+import "fmt"
 
 const minSide, maxSide = 16, 1024
 
@@ -37,15 +34,15 @@ func (l layout) shape() []int64 {
 	return []int64{1, channels, side, side}
 }
 
-// tensor repeats the crop in each channel.
-func (l layout) tensor(crop *image.Gray) []float32 {
-	pixelStride, channelStride := 1, len(crop.Pix)
+// tensor repeats the crop's grey levels in each channel.
+func tensor[T uint8 | float32](l layout, crop []T) []float32 {
+	pixelStride, channelStride := 1, len(crop)
 	if l.channelsLast {
 		pixelStride, channelStride = l.channels, 1
 	}
-	tensor := make([]float32, l.channels*len(crop.Pix))
+	tensor := make([]float32, l.channels*len(crop))
 	for c := range l.channels {
-		for i, v := range crop.Pix {
+		for i, v := range crop {
 			tensor[c*channelStride+i*pixelStride] = float32(v) / 255
 		}
 	}

@@ -63,7 +63,7 @@ func (d *Describer) Side() int { return d.input.side }
 
 // Features returns the model's output for a picture of that size.
 func (d *Describer) Features(crop *image.Gray) ([]float32, error) {
-	features, _, err := d.session.Run(d.input.tensor(crop), d.input.shape()...)
+	features, _, err := d.session.Run(tensor(d.input, crop.Pix), d.input.shape()...)
 	return features, err
 }
 

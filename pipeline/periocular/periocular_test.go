@@ -164,10 +164,10 @@ func TestKerasModel(t *testing.T) {
 
 func TestChannelsRepeatTheCrop(t *testing.T) {
 	crop := &image.Gray{Pix: []uint8{0, 255}}
-	if got := (layout{channels: 3}).tensor(crop); !slices.Equal(got, []float32{0, 1, 0, 1, 0, 1}) {
+	if got := tensor(layout{channels: 3}, crop.Pix); !slices.Equal(got, []float32{0, 1, 0, 1, 0, 1}) {
 		t.Errorf("channels first: %v", got)
 	}
-	if got := (layout{channels: 3, channelsLast: true}).tensor(crop); !slices.Equal(got, []float32{0, 0, 0, 1, 1, 1}) {
+	if got := tensor(layout{channels: 3, channelsLast: true}, crop.Pix); !slices.Equal(got, []float32{0, 0, 0, 1, 1, 1}) {
 		t.Errorf("channels last: %v", got)
 	}
 }
