@@ -16,12 +16,16 @@ import (
 
 func init() { register(newEvalCommand) }
 
+// fullReportFlags apply only when one method is measured.
+var fullReportFlags = []string{"import", "scores", "people", "false-accept", "tries", "worst"}
+
 type evalCommand struct {
 	recognition                       *pipeline.Options
 	options                           eval.Options
 	asJSON                            *bool
 	scores, plots, sessions, imported string
 	compared                          *comparisonFlags
+	paper                             *paperFlags
 }
 
 func newEvalCommand() *cobra.Command {
@@ -33,11 +37,15 @@ func newEvalCommand() *cobra.Command {
 
 The manifest is a CSV file with the columns path, subject and eye. Paths start
 from its folder. Each eye is its own class. No quality or liveness check
-applies, and an image with no eye in it fails all its genuine pairs.`,
+applies, and an image with no eye in it fails all its genuine pairs.
+
+MANIFEST may also be a folder of images named as in UBIPr: C1_S1_I1.jpg.`,
 		Example: `  limbus eval eyes.csv --plots plots
   limbus eval eyes.csv --json --scores scores.csv
   limbus eval eyes.csv --sessions '_S\d_' --people 10000
-  limbus eval eyes.csv --compare cnn,gabor,log-gabor+strip-local,periocular`,
+  limbus eval eyes.csv --compare cnn,gabor,log-gabor+strip-local,periocular
+  limbus eval eyes.csv --fuse lbp,hog,sift
+  limbus eval UBIPeriocular --protocol paper --sweep resnet50.onnx --plots plots`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd, args[0]) },
 	}
@@ -52,7 +60,8 @@ applies, and an image with no eye in it fails all its genuine pairs.`,
 	f.IntVar(&c.options.Policy.Tries, "tries", 1, "`number` of searches that share that chance")
 	f.IntVar(&c.options.Worst, "worst", 5, "list this `number` of the worst pairs of each kind")
 	cmd.MarkFlagsMutuallyExclusive("import", "scores")
-	c.compared = compareFlags(cmd, "measure these `names` side by side", "import", "scores", "people", "false-accept", "tries", "worst")
+	c.compared = compareFlags(cmd, "measure these `names` side by side", fullReportFlags...)
+	c.paper = newPaperFlags(cmd)
 	return cmd
 }
 
@@ -76,7 +85,10 @@ func (c *evalCommand) check(manifestPath string) (err error) {
 }
 
 func (c *evalCommand) run(cmd *cobra.Command, path string) error {
-	rows, err := manifest.Read(path)
+	if err := c.applyPaperFlags(cmd); err != nil {
+		return err
+	}
+	rows, err := c.rows(path)
 	if err != nil {
 		return err
 	}
@@ -84,7 +96,10 @@ func (c *evalCommand) run(cmd *cobra.Command, path string) error {
 		return err
 	}
 	c.options.Progress = func(stage string, steps int) func() { return newProgress(cmd, steps, stage).Step }
-	if cmd.Flags().Changed("compare") {
+	if cmd.Flags().Changed("sweep") {
+		return c.sweep(cmd, rows)
+	}
+	if cmd.Flags().Changed("compare") || cmd.Flags().Changed("fuse") {
 		return c.compare(cmd, rows)
 	}
 	e, err := c.evaluate(cmd, rows)

@@ -19,6 +19,7 @@ type Accuracy struct {
 	Genuine  Distribution `json:"genuine"`
 	Impostor Distribution `json:"impostor"`
 	// Rank1 counts the images whose best match is the same eye, among those that have a genuine pair.
+	// It counts none under Options.FewImpostors, where most images meet no stranger.
 	Rank1 Share `json:"rank1"`
 
 	curve []outcome // thinned, for plots
@@ -125,6 +126,9 @@ func (r *ranking) distribution(genuine bool) Distribution {
 
 // rank1 counts a tie with an impostor as a miss.
 func (r *ranking) rank1() (share Share) {
+	if r.set.fewImpostors {
+		return share
+	}
 	type best struct {
 		score                  float32
 		seen, correct, isProbe bool

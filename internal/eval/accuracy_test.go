@@ -19,7 +19,7 @@ func ranked(t rapid.TB, subjects, images int, score func(a, b int, genuine bool)
 	for i := range rows {
 		rows[i].Subject = strconv.Itoa(i / images)
 	}
-	s, err := newSet(rows, nil)
+	s, err := newSet(rows, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

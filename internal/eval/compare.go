@@ -34,10 +34,14 @@ type Result struct {
 }
 
 // Compare measures each entry on the rows, by the protocol of Run. Entries that learn do so from the training rows,
-// which must show other subjects. Of the options, only Sessions and Progress apply.
+// which must show other subjects. Of the options, Policy, People and Worst do not apply.
 func Compare(ctx context.Context, entries []*catalog.Entry, rows, training []manifest.Row, o Options) (*Comparison, error) {
 	o.quiet()
-	s, err := newSet(rows, o.Sessions)
+	s, err := newSet(rows, o)
+	if err != nil {
+		return nil, err
+	}
+	fusions, err := newFusions(entries, o.Fusions)
 	if err != nil {
 		return nil, err
 	}
@@ -48,21 +52,49 @@ func Compare(ctx context.Context, entries []*catalog.Entry, rows, training []man
 	if err != nil {
 		return nil, err
 	}
-	c := &Comparison{Images: len(s.images), Eyes: s.eyes, Notes: s.notes()}
-	if unreadable := s.failures(); len(unreadable) > 0 {
-		c.Notes = append(c.Notes, fmt.Sprintf("Images that cannot be read: %d. The first: %s", len(unreadable), unreadable[0].Detail))
-	}
+	c := &Comparison{Images: len(s.images), Eyes: s.eyes, Notes: s.notesAfterReading()}
 	step := o.Progress("Comparing", len(entries))
 	for i, k := range contestants {
 		trials, err := k.score(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", k.Name, err)
 		}
+		for _, f := range fusions {
+			f.take(i, k, trials)
+		}
 		c.Methods = append(c.Methods, k.result(trials))
 		contestants[i] = nil // Its features can go.
 		step()
 	}
+	for _, f := range fusions {
+		r, err := f.result(s, c.Methods)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", f.name, err)
+		}
+		c.Methods = append(c.Methods, r)
+	}
 	return c, nil
+}
+
+// notesAfterReading adds the unreadable images to the notes.
+func (s *set) notesAfterReading() []string {
+	notes := s.notes()
+	if unreadable := s.failures(); len(unreadable) > 0 {
+		notes = append(notes, fmt.Sprintf("Images that cannot be read: %d. The first: %s", len(unreadable), unreadable[0].Detail))
+	}
+	return notes
+}
+
+// ownSet returns a copy of the set that holds the failures that are this entry's own.
+func (k *contestant) ownSet() *set {
+	own := *k.set
+	own.images = slices.Clone(own.images)
+	for i, f := range k.features {
+		if f == nil {
+			own.images[i].failure = new(Failure)
+		}
+	}
+	return &own
 }
 
 // score prepares the features and returns every trial, in the order of the pairs.
@@ -77,14 +109,7 @@ func (k *contestant) score(ctx context.Context) ([]trial, error) {
 			k.features[i] = features[n]
 		}
 	}
-	// A copy of the set holds the failures that are this entry's own.
-	own := *k.set
-	own.images = slices.Clone(own.images)
-	for i, f := range k.features {
-		if f == nil {
-			own.images[i].failure = new(Failure)
-		}
-	}
+	own := k.ownSet()
 	byImage := make([][]trial, len(k.features))
 	err := inParallel(ctx, len(byImage), func(a int) error {
 		k.scoring.time(func() {

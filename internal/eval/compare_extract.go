@@ -97,7 +97,7 @@ func teach(ctx context.Context, entries []*catalog.Entry, training, tested []man
 	if i := slices.IndexFunc(training, func(row manifest.Row) bool { return isTested[row.Path] }); i >= 0 {
 		return fmt.Errorf("%s is both trained on and tested, which would flatter %s", training[i].Path, learners[0].Name)
 	}
-	s, err := newSet(training, nil)
+	s, err := newSet(training, Options{})
 	if err != nil {
 		return fmt.Errorf("training: %w", err)
 	}

@@ -24,6 +24,11 @@ const MaxImages = 20_000
 type Options struct {
 	// Sessions, if set, finds the capture session in each image's path. Only pairs across sessions then count.
 	Sessions *regexp.Regexp
+	// FewImpostors follows the periocular paper: all genuine pairs count, but as impostors only each eye's first
+	// image against each other eye's second.
+	FewImpostors bool
+	// Fusions lists groups of a comparison's entries, by name, whose fused scores are to be measured too.
+	Fusions [][]string
 	// Policy gives the threshold for identification.
 	Policy match.Policy
 	// People, if positive, pads the gallery with decoys to this many people with two eyes each, so that the
@@ -85,7 +90,7 @@ func Run(ctx context.Context, r *pipeline.Recognizer, rows []manifest.Row, o Opt
 		return nil, fmt.Errorf("a gallery of %d people is more than the limit of %d", o.People, decoy.MaxEyes/2)
 	}
 	o.quiet()
-	s, err := newSet(rows, o.Sessions)
+	s, err := newSet(rows, o)
 	if err != nil {
 		return nil, err
 	}

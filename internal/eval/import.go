@@ -12,7 +12,7 @@ import (
 // Import evaluates another system's scores for a manifest, from a file like the one WriteScores makes, so that
 // both are judged by the same arithmetic. A genuine pair that the file lacks is a failure. No image is opened.
 func Import(path string, rows []manifest.Row, o Options) (*Evaluation, error) {
-	s, err := newSet(rows, o.Sessions)
+	s, err := newSet(rows, o)
 	if err != nil {
 		return nil, err
 	}

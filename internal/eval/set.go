@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"regexp"
 	"runtime"
 	"slices"
 
@@ -36,6 +35,7 @@ const (
 type labelled struct {
 	manifest.Row
 	subject, eye, session int
+	place                 int // among the images of its eye
 	template              template.Template
 	quality               quality.Report
 	failure               *Failure
@@ -46,6 +46,7 @@ type set struct {
 	images         []labelled
 	subjects, eyes int
 	acrossSessions bool
+	fewImpostors   bool
 }
 
 // numbering gives each distinct key the next number.
@@ -58,18 +59,21 @@ func (n numbering[K]) of(key K) int {
 	return n[key]
 }
 
-func newSet(rows []manifest.Row, sessionPattern *regexp.Regexp) (*set, error) {
+func newSet(rows []manifest.Row, o Options) (*set, error) {
 	if len(rows) > MaxImages {
 		return nil, fmt.Errorf("%d images are more than the limit of %d; split the manifest by subject", len(rows), MaxImages)
 	}
-	s := &set{acrossSessions: sessionPattern != nil}
+	s := &set{acrossSessions: o.Sessions != nil, fewImpostors: o.FewImpostors}
+	seen := make([]int, len(rows)) // images of each eye
 	subjects, eyes, sessions := numbering[string]{}, numbering[[2]string]{}, numbering[string]{}
 	for _, row := range rows {
 		im := labelled{Row: row, subject: subjects.of(row.Subject), eye: eyes.of([2]string{row.Subject, row.Eye})}
+		im.place = seen[im.eye]
+		seen[im.eye]++
 		if s.acrossSessions {
-			found := sessionPattern.FindAllString(row.Path, -1)
+			found := o.Sessions.FindAllString(row.Path, -1)
 			if found == nil {
-				return nil, fmt.Errorf("manifest line %d: the session pattern %s is not in %s", row.Line, sessionPattern, row.Path)
+				return nil, fmt.Errorf("manifest line %d: the session pattern %s is not in %s", row.Line, o.Sessions, row.Path)
 			}
 			im.session = sessions.of(found[len(found)-1])
 		}
@@ -83,7 +87,7 @@ func newSet(rows []manifest.Row, sessionPattern *regexp.Regexp) (*set, error) {
 		}
 	}
 	if s.acrossSessions && len(sessions) < 2 {
-		return nil, fmt.Errorf("the session pattern %s finds only one session", sessionPattern)
+		return nil, fmt.Errorf("the session pattern %s finds only one session", o.Sessions)
 	}
 	s.subjects, s.eyes = len(subjects), len(eyes)
 	return s, nil
@@ -129,7 +133,11 @@ func (s *set) read(ctx context.Context, step func(), use func(i int, img *image.
 
 // counts reports whether the protocol includes the pair.
 func (s *set) counts(a, b int) bool {
-	return !s.acrossSessions || s.images[a].session != s.images[b].session
+	x, y := &s.images[a], &s.images[b]
+	if s.fewImpostors && x.eye != y.eye && x.place+y.place != 1 {
+		return false
+	}
+	return !s.acrossSessions || x.session != y.session
 }
 
 func (s *set) genuine(t trial) bool { return s.images[t.a].eye == s.images[t.b].eye }
@@ -165,6 +173,9 @@ func (s *set) notes() []string {
 	}
 	if s.acrossSessions {
 		notes = append(notes, "Only pairs across sessions are counted.")
+	}
+	if s.fewImpostors {
+		notes = append(notes, "Impostor pairs are only each eye's first image against each other eye's second.")
 	}
 	if unsided {
 		notes = append(notes, "Where the eye column is empty or missing, all images of a subject are taken to show one eye.")

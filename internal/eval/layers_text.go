@@ -1,0 +1,57 @@
+package eval
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"gonum.org/v1/plot/plotter"
+
+	"limbus/pipeline/compare/region"
+)
+
+// Best returns the first layer with the lowest EER by a distance.
+func (s *Sweep) Best(distance string) LayerResult {
+	return slices.MinFunc(s.Layers, func(a, b LayerResult) int { return cmp.Compare(a.EER[distance], b.EER[distance]) })
+}
+
+// WriteText writes the sweep for people to read.
+func (s *Sweep) WriteText(w io.Writer) error {
+	p := page{tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)}
+	p.linef("EER in %%, from %d genuine and %d impostor pairs of %d images, %d of them with no eye found.",
+		s.GenuinePairs, s.ImpostorPairs, s.Images, s.Failures)
+	for _, note := range s.Notes {
+		p.linef("%s", note)
+	}
+	p.linef("\nlayer\tname\tvalues\t%s", strings.Join(region.Distances[:], "\t"))
+	for _, l := range s.Layers {
+		var rates []string
+		for _, distance := range region.Distances {
+			rates = append(rates, Percent(l.EER[distance]))
+		}
+		p.linef("%d\t%s\t%d\t%s", l.Number, l.Name, l.Length, strings.Join(rates, "\t"))
+	}
+	p.linef("")
+	for _, distance := range region.Distances {
+		best := s.Best(distance)
+		p.linef("Best by %s: layer %d (%s), %s%%.", distance, best.Number, best.Name, Percent(best.EER[distance]))
+	}
+	p.linef("The best of many layers is flattered by chance: confirm it on other subjects.")
+	return p.Flush()
+}
+
+// WritePlot draws EER by layer in a picture whose format follows from the path.
+func (s *Sweep) WritePlot(path, title string) error {
+	c := newChart(title, "Layer", "EER, %")
+	for i, distance := range region.Distances {
+		points := make(plotter.XYs, len(s.Layers))
+		for n, l := range s.Layers {
+			points[n] = plotter.XY{X: float64(l.Number), Y: 100 * l.EER[distance]}
+		}
+		c.series(i, distance, points)
+	}
+	c.Y.Min, c.Y.Max = 0, max(1.15*c.Y.Max, 1) // with room for the legend
+	return c.save(path)
+}

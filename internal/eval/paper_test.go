@@ -1,0 +1,108 @@
+package eval
+
+import (
+	"image"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"strconv"
+	"testing"
+
+	"limbus/internal/manifest"
+	cnn "limbus/pipeline/periocular"
+)
+
+// evenSet has so many images of each eye, and a subject to an eye.
+func evenSet(t *testing.T, eyes int, images func(eye int) int, o Options) *set {
+	t.Helper()
+	var rows []manifest.Row
+	for eye := range eyes {
+		for range images(eye) {
+			rows = append(rows, manifest.Row{Subject: strconv.Itoa(eye)})
+		}
+	}
+	s, err := newSet(rows, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func scoreEach(s *set, score func(genuine bool, subject int) float64) (trials []trial) {
+	for a := range s.images {
+		s.partners(a, func(b int, _ bool) {
+			trials = append(trials, newTrial(a, b, score(s.images[a].eye == s.images[b].eye, s.images[a].subject)))
+		})
+	}
+	return trials
+}
+
+func TestProtocolGivesThePapersCounts(t *testing.T) {
+	s := evenSet(t, 172, func(eye int) int { return 9 + min(eye/2, 1) }, Options{FewImpostors: true})
+	r := rank(s, scoreEach(s, func(bool, int) float64 { return 0 }))
+	if len(s.images) != 1718 || r.genuine != 7722 || r.impostor != 29412 {
+		t.Errorf("%d images give %d genuine and %d impostor pairs", len(s.images), r.genuine, r.impostor)
+	}
+}
+
+func TestFusion(t *testing.T) {
+	s, random := evenSet(t, 60, func(int) int { return 10 }, Options{FewImpostors: true}), rand.New(rand.NewPCG(1, 1))
+	// normal's genuine scores lie so many deviations up, for even subjects and for odd.
+	normal := func(scale float64, apart ...float64) []trial {
+		return scoreEach(s, func(genuine bool, subject int) float64 {
+			if genuine {
+				return scale * (100 + random.NormFloat64() + apart[subject%2])
+			}
+			return scale * (100 + random.NormFloat64())
+		})
+	}
+	fuse := func(failed map[int]bool, members ...[]trial) *Result {
+		r, err := (&fusion{trials: members, failed: failed}).result(s, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r
+	}
+	// Each of two alone has an EER of 15.9%, and together Φ(-√2). Scale, noise and a constant must not matter.
+	if eer := fuse(nil, normal(1e-3, 2, 2), normal(1e4, 2, 2), normal(1, 0, 0), normal(0, 0, 0)).Accuracy.EER.Rate; math.Abs(eer-0.0786) > 0.012 {
+		t.Errorf("the EER is %v", eer)
+	}
+	// Each helps in one fold only, so weights from the other fold are of no use.
+	if eer := fuse(nil, normal(1, 2, 0), normal(1, 0, 2)).Accuracy.EER.Rate; eer < 0.4 {
+		t.Errorf("the EER is %v: a fold has learnt from itself", eer)
+	}
+	if r := fuse(map[int]bool{0: true}, normal(1, 20, 20), normal(1, 20, 20)); r.Failures != 1 || r.Accuracy.FNMR[0].FalseNonMatches != 9 {
+		t.Errorf("with one failed image: %+v", r.Accuracy.FNMR[0])
+	}
+}
+
+func TestSweepIsTheSameInAnyMemory(t *testing.T) {
+	network, err := cnn.OpenNetwork("../../pipeline/periocular/testdata/layers.onnx")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = network.Close() }()
+	o := Options{FewImpostors: true}
+	o.quiet()
+	s := evenSet(t, 5, func(int) int { return 4 }, o)
+	crops := make([]*image.Gray, len(s.images))
+	for i := range crops[1:] { // Each eye is a noise pattern, and each image of it has a fault of its own.
+		crop := image.NewGray(image.Rect(0, 0, 64, 64))
+		_, _ = rand.NewChaCha8([32]byte{byte(s.images[i+1].eye)}).Read(crop.Pix)
+		clear(crop.Pix[100*i:][:100])
+		crops[i+1] = crop
+	}
+	s.images[0].failure = new(Failure)
+	w := newSweeper(s, network, crops)
+	whole, err := w.run(t.Context(), sweepMemory, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if parts, err := w.run(t.Context(), 1, o); err != nil || !reflect.DeepEqual(whole, parts) || len(w.passes(1)) != 6 || len(w.passes(sweepMemory)) != 1 {
+		t.Errorf("in one pass %+v; in %d, %+v, %v", whole, len(w.passes(1)), parts, err)
+	}
+	// The failed image's three pairs are the only errors that a threshold cannot avoid.
+	if eer := whole.Layers[0].EER["cosine"]; whole.Failures != 1 || whole.GenuinePairs != 30 || whole.ImpostorPairs != 16 || math.Abs(eer-0.1) > 0.02 {
+		t.Errorf("%+v", whole)
+	}
+}
