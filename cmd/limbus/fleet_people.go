@@ -18,6 +18,8 @@ func (f fleetFlags) people() *cobra.Command {
 	cmd := newPeopleCommand()
 	cmd.Short = "Enrol, list, change and remove the people known at the site's doors"
 	enroll := newEnrollCommand()
+	enroll.Use = "enroll {NAME IMAGE... | --manifest FILE}"
+	enroll.Long = "Enrol people from image files, as \"limbus enroll\" does, and tell the doors.\nThe images stay on this machine."
 	for _, live := range []string{"live", "eyes"} { // "fleet enroll" uses a terminal's camera
 		cobra.CheckErr(enroll.Flags().MarkHidden(live))
 	}

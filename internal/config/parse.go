@@ -126,7 +126,7 @@ func describe(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Bool:
 		return "true or false, without quotes"
-	case reflect.Int:
+	case reflect.Int, reflect.Uint64:
 		return "a whole number, without quotes"
 	case reflect.Float64:
 		return "a number, without quotes"

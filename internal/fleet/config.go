@@ -25,7 +25,7 @@ type Config struct {
 type Join struct {
 	Root       PublicKey  `toml:"root"`
 	Keys       uint64     `toml:"keys"`   // the version of Keys when the file was made
-	Issued     int64      `toml:"issued"` // in seconds since 1970
+	Issued     uint64     `toml:"issued"` // in seconds since 1970
 	SigningKey PrivateKey `json:"-" toml:"signing_key"`
 	SealingKey Identity   `json:"-" toml:"sealing_key"`
 }

@@ -79,6 +79,8 @@ func TestTheOperatorRefusesBadSettingsAndKeepsNone(t *testing.T) {
 	}
 	_, err := s.Configure(t.Context(), operator.Change{Scope: operator.GroupScope("loby"), Set: []string{"log.level=debug"}})
 	wantError(t, err, "has no group loby")
+	_, err = s.Configure(t.Context(), operator.Change{Scope: operator.SiteScope, Replace: new("# nothing")})
+	wantError(t, err, "holds no settings")
 	_, err = s.Configure(t.Context(), operator.Change{Scope: operator.SiteScope, Replace: new("[door]\n\nrelay = 'GPIO4'")})
 	if wantError(t, err, ":3: door.relay"); len(must(s.Settings())) > 0 {
 		t.Errorf("kept %v", must(s.Settings()))

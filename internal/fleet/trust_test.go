@@ -2,6 +2,7 @@ package fleet_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"math"
 	"os"
@@ -100,6 +101,24 @@ func TestARetainedOversizedMessageDoesNotKeepATerminalOffTheBroker(t *testing.T)
 	if wantAllDone(t, s.order(fleet.Unlock, "front")); d.agent.Refusals()[fleet.Oversized] == 0 {
 		t.Error("the message never came")
 	}
+}
+
+func TestARemovalThatAFloodPushedOutArrivesAfterIt(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "max_queued_messages 10", "max_inflight_messages 5")
+	d, bob := s.add(operator.Role{}, "front")[0], person("Bob")
+	s.enrol(bob)
+	d.awaitNames("Bob")
+	junk := telemetry.Message{Topic: d.topic(fleet.TopicCommand), Payload: make([]byte, telemetry.MaxPayload)}
+	stop := background(t, func(ctx context.Context) {
+		for ctx.Err() == nil {
+			s.inject(junk)
+		}
+	})
+	eventually(t, "the terminal slows down", func() bool { return d.agent.Refusals()[fleet.Oversized] > 60 })
+	s.remove(bob.ID)
+	stop()
+	d.awaitNames("")
 }
 
 func TestATerminalWithNoOperatorKeyObeysNothing(t *testing.T) {

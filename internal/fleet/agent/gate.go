@@ -33,6 +33,7 @@ const (
 // A gate bounds what hostile messages cost, in processor time and in records.
 type gate struct {
 	budget *rate.Limiter // in microseconds
+	slowed chan struct{} // holds a token once a message has had to wait
 	record func(store.Event)
 	log    *slog.Logger
 
@@ -50,6 +51,7 @@ type tally struct {
 
 func (g *gate) open(record func(store.Event), log *slog.Logger) {
 	g.budget = rate.NewLimiter(rate.Limit(share.Microseconds()), int(burst.Microseconds()))
+	g.slowed = make(chan struct{}, 1)
 	g.record, g.log, g.totals, g.tallies = record, log, map[fleet.Refusal]uint64{}, map[fleet.Refusal]*tally{}
 }
 
@@ -59,7 +61,10 @@ func (g *gate) guard(ctx context.Context, check func(telemetry.Message) error) f
 		began := time.Now()
 		g.refuse(m.Topic, check(m))
 		cost := time.Since(began) + messageCost + byteCost*time.Duration(len(m.Payload))
-		_ = g.budget.WaitN(ctx, int(min(cost, burst).Microseconds())) // it fails only when the connection is over
+		if wait := g.budget.ReserveN(time.Now(), int(min(cost, burst).Microseconds())).Delay(); wait > 0 {
+			offer(g.slowed, struct{}{})
+			_ = clock.Sleep(ctx, wait) // it fails only when the connection is over
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"strconv"
+	"time"
 
 	"limbus/internal/fleet"
 	"limbus/store"
@@ -23,7 +24,11 @@ type inbox struct {
 	offers     map[fleet.PublicKey]*fleet.Offer
 }
 
-// listen subscribes, and again whenever a key arrives that may verify what was refused before it.
+// floodOver is how long messages must have come at an easy rate before a flood counts as over.
+const floodOver = 2 * time.Second
+
+// listen subscribes. It does so again, which brings the retained documents again, when a key arrives that may verify
+// what was refused before it, and after a flood, in which the broker may have dropped one.
 func (a *Agent) listen(ctx context.Context, c *telemetry.Conn) error {
 	// Each vouches for those after it.
 	routes := []struct {
@@ -37,16 +42,24 @@ func (a *Agent) listen(ctx context.Context, c *telemetry.Conn) error {
 		{a.topic(fleet.TopicCommand), a.signed(a.takeCommand)},
 		{a.topic(fleet.TopicChallenge), func(telemetry.Message) error { offer(a.asked, struct{}{}); return nil }},
 	}
-	for {
+	for notBefore := time.Now(); ; {
 		for _, route := range routes {
 			if err := c.Listen(a.gate.guard(ctx, route.take), route.filter); err != nil {
 				return err
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-a.relisten:
+		var calm <-chan time.Time
+		for due := false; !due; {
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-a.relisten:
+				due = true
+			case <-a.gate.slowed:
+				calm = time.After(max(floodOver, time.Until(notBefore)))
+			case <-calm:
+				due, notBefore = true, time.Now().Add(recordEvery) // the documents may be a flood themselves
+			}
 		}
 	}
 }

@@ -28,7 +28,7 @@ func (a *Agent) recall(join fleet.Join) error {
 		return fmt.Errorf("read the fleet's state: %w", err)
 	}
 	if m.Joined != a.signer.Public() {
-		issued := time.Unix(join.Issued, 0)
+		issued := time.Unix(int64(join.Issued), 0)
 		m = memory{Joined: a.signer.Public(), Keys: fleet.Keys{Version: join.Keys, Root: join.Root}, Age: age{AsOf: issued, Floor: issued}}
 	}
 	m.Age.since = time.Now()

@@ -125,6 +125,9 @@ func (c Change) apply(text string) (string, error) {
 		if err := config.CheckRemote(text); err != nil {
 			return "", err
 		}
+		if len(flatten(text)) == 0 {
+			return "", errors.New("the file holds no settings: to take settings away, use --unset with their keys or sections")
+		}
 	}
 	layer, err := parse(text)
 	if err != nil {
