@@ -61,7 +61,9 @@ def expose(images: Tensor, noise: float, shade: float) -> Tensor:
     grain = dice.scale(0.1 * noise, noise, *each) * (images.mean((1, 2, 3), keepdim=True) / 128).sqrt()
     images = images + torch.randn_like(images) * grain
     sharpen = dice.chance(0.25, *each) * dice.uniform(0, 2, *each)
-    return (images + sharpen * (images - blur(images, dice.uniform(0.7, 1.8, 1).expand(-1, 2), 3))).clamp(0, 255).round()
+    return (
+        (images + sharpen * (images - blur(images, dice.uniform(0.7, 1.8, 1).expand(-1, 2), 3))).clamp(0, 255).round()
+    )
 
 
 def compress(images: Tensor) -> Tensor:
@@ -79,4 +81,6 @@ def clutter(images: Tensor, chance: float) -> Tensor:
     """Returns where to cover some images with blobs, from 0 to 1."""
     dice = Dice(images)
     blobs = dice.field(7, images.shape[-2:]) + 0.25 * dice.field(20, images.shape[-2:])
-    return ((blobs - dice.uniform(0.6, 1.6, 1, 1, 1)) * dice.scale(3, 30, 1, 1, 1)).clamp(0, 1) * dice.chance(chance, 1, 1, 1)
+    return ((blobs - dice.uniform(0.6, 1.6, 1, 1, 1)) * dice.scale(3, 30, 1, 1, 1)).clamp(0, 1) * dice.chance(
+        chance, 1, 1, 1
+    )

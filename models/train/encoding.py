@@ -1,13 +1,12 @@
 """Trains the encoder to set each genuine score far above the batch's impostors."""
 
-import torch
-from torch import Tensor
-from torch.nn import functional
-
 import strips
+import torch
 from loop import fast, fit
 from networks import Encoder
 from photos import Photos
+from torch import Tensor
+from torch.nn import functional
 
 MAX_ROTATION = 12
 EACH = 4  # images of an eye in a batch
@@ -43,9 +42,17 @@ def separation_loss(codes: Tensor, groups: Tensor, margin: float, softness: floa
     return (shortfall * genuine).sum() / genuine.sum().clamp(min=1) + 0.02 * rival.mean()
 
 
-def train_encoder(  # noqa: PLR0913
-    network: Encoder, sources: list[tuple[Photos, int]], steps: int, *,
-    margin: float = 10, softness: float = 4, poor: float = 0.75, jitter: float = 1, rate: float = 4e-3, decay: float = 0.05,
+def train_encoder(
+    network: Encoder,
+    sources: list[tuple[Photos, int]],
+    steps: int,
+    *,
+    margin: float = 10,
+    softness: float = 4,
+    poor: float = 0.75,
+    jitter: float = 1,
+    rate: float = 4e-3,
+    decay: float = 0.05,
 ) -> None:
     """Takes so many eyes a step from each source. A source's images are compared only with each other."""
 
@@ -56,7 +63,10 @@ def train_encoder(  # noqa: PLR0913
             for (photos, eyes), group in zip(sources, groups, strict=True)
         ]
         codes = soft_code(network, torch.cat(batches), 2 + 6 * done).split([len(batch) for batch in batches])
-        losses = [separation_loss(code, group, margin, softness) * len(group) for code, group in zip(codes, groups, strict=True)]
+        losses = [
+            separation_loss(code, group, margin, softness) * len(group)
+            for code, group in zip(codes, groups, strict=True)
+        ]
         return torch.stack(losses).sum() / sum(len(group) for group in groups)
 
     fit(network, loss, steps, rate, decay)
@@ -68,7 +78,9 @@ def validate(network: Encoder, photos: Photos, *, poor: bool) -> str:
     with torch.random.fork_rng():
         torch.manual_seed(0)
         index = photos.is_open.nonzero().flatten()
-        values = torch.cat([network(strips.poorly(photos, part) if poor else strips.plain(photos, part)) for part in index.split(64)])
+        values = torch.cat(
+            [network(strips.poorly(photos, part) if poor else strips.plain(photos, part)) for part in index.split(64)]
+        )
     codes = values.sign() * (values.abs() > 1)
     score = scores(codes)
     label = torch.arange(len(photos.count), device=index.device).repeat_interleave(photos.count)
@@ -76,8 +88,6 @@ def validate(network: Encoder, photos: Photos, *, poor: bool) -> str:
     genuine, impostor = score[pair & same], score[pair & ~same]
     genuine, impostor = ((s - impostor.mean()) / impostor.std() for s in (genuine, impostor))
     threshold = impostor.quantile(1 - 1e-4)
-    return (
-        f"FNMR {(genuine <= threshold).float().mean():.2%} at FMR 0.01% (score {threshold:.1f}); genuine scores: "
-        f"{genuine.quantile(0.002):.1f} at 0.2%, {genuine.quantile(0.01):.1f} at 1%, {genuine.quantile(0.05):.1f} at 5%, "
-        f"median {genuine.median():.1f}; {codes.abs().mean():.0%} of bits usable"
-    )
+    weakest = ", ".join(f"{genuine.quantile(share):.1f} at {share:.1%}" for share in (0.002, 0.01, 0.05, 0.5))
+    rejected = (genuine <= threshold).float().mean()
+    return f"FNMR {rejected:.2%} at FMR 0.01% (score {threshold:.1f}); genuine scores {weakest}"

@@ -10,7 +10,7 @@ from onnxruntime import quantization
 from onnxruntime.quantization.shape_inference import quant_pre_process
 
 
-class _Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
+class _Samples(quantization.CalibrationDataReader):
     def __init__(self, samples: Iterable[torch.Tensor]) -> None:
         self.feeds = ({"input": sample[None].contiguous().numpy()} for sample in samples)
 

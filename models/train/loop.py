@@ -30,7 +30,9 @@ def fit(network: nn.Module, loss: Callable[[float], Tensor], steps: int, rate: f
         recent.append(value.detach())
         if len(recent) >= steps / 5:
             mean = torch.stack(recent).mean().item()
-            log.info("%s: step %d, loss %.4f, %.0f s", type(network).__name__, step + 1, mean, time.monotonic() - started)
+            log.info(
+                "%s: step %d, loss %.4f, %.0f s", type(network).__name__, step + 1, mean, time.monotonic() - started
+            )
             recent.clear()
     network.eval()
 

@@ -12,7 +12,9 @@ Pair = tuple[int, int]
 
 def conv(before: int, after: int, stride: int | Pair = 1, kernel: Pair = (3, 3)) -> nn.Sequential:
     padding = ((kernel[0] - 1) // 2, (kernel[1] - 1) // 2)
-    return nn.Sequential(nn.Conv2d(before, after, kernel, stride, padding, bias=False), nn.BatchNorm2d(after), nn.ReLU())
+    return nn.Sequential(
+        nn.Conv2d(before, after, kernel, stride, padding, bias=False), nn.BatchNorm2d(after), nn.ReLU()
+    )
 
 
 def double(x: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ FIELDS = [f"{edge}_{part}" for edge in ("pupil", "limbus") for part in ("x", "y"
 def _read(folder: Path, row: dict[str, str]) -> tuple[Tensor, Tensor]:
     """Returns image and mask, fitted to the canvas around the eye, and the boundaries on that canvas."""
     colour = np.asarray(cv2.imread(str(folder / row["path"]), cv2.IMREAD_ANYCOLOR))
-    grey = colour if colour.ndim == 2 else colour[..., 2]  # noqa: PLR2004
+    grey = colour if colour.ndim == 2 else colour[..., 2]
     mask = cv2.imread(str(folder / row["mask"]), cv2.IMREAD_GRAYSCALE) if row["mask"] else np.zeros_like(grey)
     both = np.dstack([grey, np.asarray(mask)])
     edges = np.array([float(row[field]) for field in FIELDS], np.float32).reshape(2, 5)

@@ -3,14 +3,13 @@
 from copy import deepcopy
 from pathlib import Path
 
-import torch
-from torch import Tensor, nn
-
 import strips
+import torch
 from export import export_float, export_int8
 from networks import Encoder, Finder, Segmenter
 from photos import Photos
 from segmentation import finder_batch, segmenter_batch
+from torch import Tensor, nn
 
 SAMPLES = 48  # from each source
 

@@ -1,14 +1,13 @@
 """Trains the finder and the segmenter."""
 
-import torch
-from torch import Tensor
-from torch.nn import functional
-
 import camera
+import torch
 from camera import Dice
 from loop import fast, fit
 from networks import Finder, Segmenter
 from photos import Photos, depth, sample, window
+from torch import Tensor
+from torch.nn import functional
 
 FINDER_SIDE = 128
 FINDER_RADII = (6.5, 60.0)
@@ -22,7 +21,7 @@ def _cut_off(points: Tensor, centre: Tensor, reach: Tensor) -> Tensor:
 
 
 def finder_batch(photos: Photos, n: int) -> tuple[Tensor, Tensor]:
-    """Returns frames, and for each cell: whether an iris is centred near it, the finder's three numbers, and a weight."""
+    """Returns frames, and for each cell: whether an iris is near, the three numbers to learn, and a weight."""
     index = photos.pick(n)
     limbus, dice = photos.edges[index, 1], Dice(index)
     size = dice.scale(*FINDER_RADII)
@@ -37,12 +36,16 @@ def finder_batch(photos: Photos, n: int) -> tuple[Tensor, Tensor]:
     cover = camera.clutter(frames, 0.4) * (2 * away[:, None] - 0.6).clamp(0, 1)
     frames = frames.lerp(dice.uniform(0, 16, 1, 1, 1) ** 2, cover)
     blank = dice.chance(0.03)
-    texture = 128 + dice.scale(1, 60, 1, 1, 1) * (torch.randn_like(frames) * dice.chance(0.5, 1, 1, 1) + dice.field(24, frames.shape[-2:]))
+    texture = 128 + dice.scale(1, 60, 1, 1, 1) * (
+        torch.randn_like(frames) * dice.chance(0.5, 1, 1, 1) + dice.field(24, frames.shape[-2:])
+    )
     frames = frames.lerp(texture, blank[:, None, None, None])
     frames = camera.expose(camera.defocus(frames, dice.scale(0.2, 1.2), 3), noise=4, shade=0.35)
 
     cell = step * Finder.STRIDE
-    offset = (limbus[:, None, None, :2] - window(centre, cell, FINDER_SIDE // Finder.STRIDE, roll, mirror)) / cell[:, None, None, None]
+    offset = (limbus[:, None, None, :2] - window(centre, cell, FINDER_SIDE // Finder.STRIDE, roll, mirror)) / cell[
+        :, None, None, None
+    ]
     cos, sin = roll.cos()[:, None, None], roll.sin()[:, None, None]
     dx = (offset[..., 0] * cos + offset[..., 1] * sin) * mirror[:, None, None]
     dy = offset[..., 1] * cos - offset[..., 0] * sin
@@ -50,7 +53,7 @@ def finder_batch(photos: Photos, n: int) -> tuple[Tensor, Tensor]:
     distance = offset.norm(dim=-1) / (0.35 * cells).clamp(min=0.8)
     present = (photos.is_open[index] * (1 - blank))[:, None, None]
     near = (distance < 1) * present
-    return frames, torch.stack([near, dx, dy, cells.log(), near + (distance * present > 1.7) + (1 - present)], 1)  # noqa: PLR2004
+    return frames, torch.stack([near, dx, dy, cells.log(), near + (distance * present > 1.7) + (1 - present)], 1)
 
 
 def segmenter_batch(photos: Photos, n: int) -> tuple[Tensor, Tensor]:
@@ -71,7 +74,9 @@ def segmenter_batch(photos: Photos, n: int) -> tuple[Tensor, Tensor]:
     pixels = photos.pixels[index].float()
     squares = functional.avg_pool2d(sample(pixels[:, :1], _cut_off(grid(2), limbus[:, :2], r)), 2)
     # A pupil may be nearly as bright as its iris: in visible light, or lit along the camera's axis.
-    inside = (depth(pupil, grid(1)) / step[:, None, None] + 0.5).clamp(0, 1)[:, None] * sample(pixels[:, 1:], grid(1)) / 255
+    inside = (
+        (depth(pupil, grid(1)) / step[:, None, None] + 0.5).clamp(0, 1)[:, None] * sample(pixels[:, 1:], grid(1)) / 255
+    )
     lifted = squares.mean((1, 2, 3), keepdim=True) * dice.uniform(0, 0.55, 1, 1, 1) * dice.chance(0.25, 1, 1, 1)
     squares = squares.lerp(squares.maximum(lifted), inside)
     cover = camera.clutter(squares, 0.1)

@@ -2,14 +2,13 @@
 
 import math
 
-import torch
-from torch import Tensor
-from torch.nn import functional
-
 import camera
+import torch
 from camera import Dice
 from networks import Encoder
 from photos import HEIGHT, WIDTH, Photos, radius, sample, window
+from torch import Tensor
+from torch.nn import functional
 
 SAG = 1.1  # as in pipeline/unwrap
 SIDE, RADIUS = 256, 108  # of the square that an iris is resampled to
@@ -18,24 +17,35 @@ SIDE, RADIUS = 256, 108  # of the square that an iris is resampled to
 def rubber_sheet(edges: Tensor, along: Tensor, angle: Tensor) -> Tensor:
     """Returns the points at a fraction of the way from pupil to limbus, and at an angle."""
     cos, sin = angle.cos(), angle.sin()
-    inner, outer = (edge[:, None, None, :2] + radius(edge, cos, sin)[..., None] * torch.stack([cos, sin], -1) for edge in edges.unbind(1))
+    inner, outer = (
+        edge[:, None, None, :2] + radius(edge, cos, sin)[..., None] * torch.stack([cos, sin], -1)
+        for edge in edges.unbind(1)
+    )
     along = along - SAG * (edges[:, 0, 2] / edges[:, 1, 2] - 0.4)[:, None, None] * along * (1 - along)
     return inner + along[..., None] * (outer - inner)
 
 
 def _sheet(device: torch.device) -> tuple[Tensor, Tensor]:
     along = (torch.arange(Encoder.ROWS, device=device) + 0.5) / Encoder.ROWS
-    return along[None, :, None], torch.arange(Encoder.COLUMNS, device=device)[None, None, :] * (2 * math.pi / Encoder.COLUMNS)
+    return along[None, :, None], torch.arange(Encoder.COLUMNS, device=device)[None, None, :] * (
+        2 * math.pi / Encoder.COLUMNS
+    )
 
 
 def _wave(dice: Dice, angle: Tensor, sigma: float) -> Tensor:
     """Is a smooth random function of the angle."""
-    return torch.stack([dice.normal(sigma / k, 1, 1) * (k * angle + dice.uniform(0, 2 * math.pi, 1, 1)).sin() for k in (1, 2, 3, 5)]).sum(0)
+    return torch.stack(
+        [dice.normal(sigma / k, 1, 1) * (k * angle + dice.uniform(0, 2 * math.pi, 1, 1)).sin() for k in (1, 2, 3, 5)]
+    ).sum(0)
 
 
 def _visible(photos: Photos, index: Tensor, points: Tensor) -> Tensor:
     x, y = points.unbind(-1)
-    return sample(photos.pixels[index, 1:].float(), points) / 255 * ((x >= 0) & (x < WIDTH) & (y >= 0) & (y < HEIGHT))[:, None]
+    return (
+        sample(photos.pixels[index, 1:].float(), points)
+        / 255
+        * ((x >= 0) & (x < WIDTH) & (y >= 0) & (y < HEIGHT))[:, None]
+    )
 
 
 def plain(photos: Photos, index: Tensor) -> Tensor:
@@ -51,7 +61,9 @@ def _rephotograph(photos: Photos, index: Tensor, centre: Tensor, points: Tensor,
     squares = sample(photos.pixels[index, :1].float(), window(centre, step, SIDE))
     is_poor = dice.chance(poor)
     shrink = 1 + is_poor * dice.uniform(0, 1.45)
-    squares = camera.defocus(squares, 0.4 * (shrink - 1) + dice.scale(0.15, 0.8) + is_poor * dice.uniform(0, 1.4) ** 2, 6)
+    squares = camera.defocus(
+        squares, 0.4 * (shrink - 1) + dice.scale(0.15, 0.8) + is_poor * dice.uniform(0, 1.4) ** 2, 6
+    )
     middle = torch.full_like(centre, (SIDE - 1) / 2)
     squares = camera.compress(camera.expose(sample(squares, window(middle, shrink, SIDE)), noise=3, shade=0.2))
     return sample(squares, (points - centre[:, None, None]) / (step * shrink)[:, None, None, None] + (SIDE - 1) / 2)

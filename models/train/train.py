@@ -6,15 +6,14 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-import torch
-from torch import nn
-
 import quantise
+import torch
 from encoding import train_encoder, validate
 from loop import log
 from networks import Encoder, Finder, Segmenter
 from photos import Photos
 from segmentation import train_finder, train_segmenter
+from torch import nn
 
 HERE = Path(__file__).resolve().parent
 TAGS = "gocv_specific_modules,gocv_videoio,gocv_features2d"
@@ -68,16 +67,24 @@ def go(command: str, *arguments: object) -> bytes:
     """Runs one of the Go commands beside this file, so that training segments and scores as the product does."""
     library = f"-ldflags=-r {HERE.parents[1] / 'lib' / 'limbus'}"
     line = ["go", "run", "-tags", TAGS, library, f"./{command}", *map(str, arguments)]
-    return subprocess.run(line, cwd=HERE, check=True, stdout=subprocess.PIPE).stdout  # noqa: S603
+    return subprocess.run(line, cwd=HERE, check=True, stdout=subprocess.PIPE).stdout
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("manifests", nargs="+", type=Path, help="CSV files with path, subject and eye: one for each camera")
-    parser.add_argument("--out", type=Path, required=True, help="folder for the models; OUT/work holds labels of your images")
+    parser.add_argument(
+        "manifests", nargs="+", type=Path, help="CSV files with path, subject and eye: one for each camera"
+    )
+    parser.add_argument(
+        "--out", type=Path, required=True, help="folder for the models; OUT/work holds labels of your images"
+    )
     parser.add_argument("--effort", choices=EFFORTS, default="full" if torch.cuda.is_available() else "cpu")
-    parser.add_argument("--from-scratch", action="store_true", help="train on synthetic eyes first, in place of the shipped weights")
-    parser.add_argument("--synthetic-only", action="store_true", help="use the manifests only to validate and calibrate")
+    parser.add_argument(
+        "--from-scratch", action="store_true", help="train on synthetic eyes first, in place of the shipped weights"
+    )
+    parser.add_argument(
+        "--synthetic-only", action="store_true", help="use the manifests only to validate and calibrate"
+    )
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
@@ -87,7 +94,7 @@ def main() -> None:
 
     go("eyes", "-out", out / "work/eyes", "-eyes", effort.eyes)
     synthetic = Photos.load([out / "work/eyes"], device)
-    networks = Networks().to(device, memory_format=torch.channels_last).eval()  # type: ignore[call-overload, unused-ignore]
+    networks = Networks().to(device, memory_format=torch.channels_last).eval()
     if options.from_scratch:
         networks.learn_from_nothing(synthetic, effort)
     else:
@@ -108,7 +115,9 @@ def main() -> None:
         log.info("%s: %s", manifest, validate(networks.encoder, held_out, poor=False))
         log.info("%s, degraded: %s", manifest, validate(networks.encoder, held_out, poor=True))
     for folder in (out, out / "float"):
-        (folder / "cnn.json").write_bytes(go("calibrate", "-models", folder, *(camera / "validation/manifest.csv" for camera in cameras)))
+        (folder / "cnn.json").write_bytes(
+            go("calibrate", "-models", folder, *(camera / "validation/manifest.csv" for camera in cameras))
+        )
     log.info('Done. Set models = "%s" under [recognition].', out)
 
 

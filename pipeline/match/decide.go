@@ -21,7 +21,7 @@ func (g *Gallery) Identify(p Policy, probes ...template.Template) (Decision, err
 	g.mu.RLock()
 	defer g.mu.RUnlock()
 	return g.scorer.decide(p, len(g.entries), probes, func(probe *template.Template) []Candidate {
-		return g.search(probe, len(g.entries) >= coarseFrom)
+		return g.search(probe, len(g.entries) >= CoarseFrom)
 	})
 }
 

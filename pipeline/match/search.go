@@ -13,8 +13,8 @@ import (
 const (
 	// shortList is how many references a search scores in full.
 	shortList = 16
-	// coarseFrom is the size from which a gallery is searched with the coarse pass.
-	coarseFrom = 2048
+	// CoarseFrom is the size from which a gallery is searched with the coarse pass.
+	CoarseFrom = 2048
 	// pagesPerCore is the least work that pays for waking another core.
 	pagesPerCore = 8
 )
@@ -28,7 +28,7 @@ type Candidate struct {
 
 // Search returns the references most like the probe, best first.
 func (g *Gallery) Search(probe *template.Template) ([]Candidate, error) {
-	return g.searchFrom(probe, coarseFrom)
+	return g.searchFrom(probe, CoarseFrom)
 }
 
 // SearchExhaustive is Search with no coarse pass, for measuring what that pass gains and loses.

@@ -43,7 +43,7 @@ func Judge(img *image.Gray, e eye.Eye, strip *unwrap.Strip) Report {
 	var r Report
 	r.judge("iris radius", m.radius, "px", bound{TooFar, 30, 40}, bound{TooClose, 600, 600})
 	r.judge("iris in frame", 100*m.inFrame, "%", bound{OffFrame, 35, 50}, unbounded)
-	r.judge("iris visible", 100*m.visible, "%", bound{Lids, 20, 35}, unbounded)
+	r.judge("iris visible", 100*m.visible, "%", bound{Lids, 20, 45}, unbounded)
 	r.judge("brightness", m.brightness, "of 255", bound{TooDark, 8, 15}, bound{TooBright, 250, 245})
 	r.judge("pupil contrast", 100*m.contrast, "%", bound{Featureless, math.Inf(-1), 12}, unbounded)
 	r.judge("pupil edge", 100*m.blur, "% of the iris radius", bound{}, bound{Blurred, 16, 11})

@@ -7,9 +7,9 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/optimize"
 	"gonum.org/v1/gonum/stat"
 
+	"limbus/internal/logistic"
 	"limbus/pipeline/match"
 )
 
@@ -48,8 +48,23 @@ func fit(conditions []condition) (s match.Scorer, err error) {
 		start, s.Tail.Scale = max(start, top[0]), max(s.Tail.Scale, scale)
 	}
 	s.Tail.Origin = start + s.Tail.Scale*math.Log(tailShare)
+	reportCoarse(s, genuine)
 	s.Weight, err = fusionWeight(s, genuine, impostor)
 	return s, err
+}
+
+// reportCoarse counts the matches that the coarse pass loses in the smallest gallery that uses it.
+func reportCoarse(s match.Scorer, genuine []pair) {
+	var matches, lost int
+	for _, p := range genuine {
+		if s.Iris.Standardise(p.iris)+match.MaxHelp >= s.Threshold(match.Policy{}, match.CoarseFrom) {
+			matches++
+			if p.coarse < s.CoarseCut {
+				lost++
+			}
+		}
+	}
+	log.Printf("the coarse pass loses %d of %d matches", lost, matches)
 }
 
 func sorted(pairs []pair, value func(pair) float64) []float64 {
@@ -61,32 +76,17 @@ func sorted(pairs []pair, value func(pair) float64) []float64 {
 	return values
 }
 
-// fusionWeight fits a logistic regression that weighs both classes alike. A slight
-// ridge keeps it finite when the iris alone separates them.
+// fusionWeight returns what the periocular score is worth beside the iris's, by logistic regression.
 func fusionWeight(s match.Scorer, genuine, impostor []pair) (float64, error) {
-	loss := func(gradient, w []float64) float64 {
-		const ridge = 1e-5
-		total := ridge * (w[1]*w[1] + w[2]*w[2])
-		copy(gradient, []float64{0, 2 * ridge * w[1], 2 * ridge * w[2]})
-		for class, pairs := range [][]pair{impostor, genuine} {
-			sign, share := float64(2*class-1), 1/float64(len(pairs))
-			for _, p := range pairs {
-				x := [3]float64{1, s.Iris.Standardise(p.iris), s.Periocular.Standardise(p.periocular)}
-				wrong := -sign * (w[0] + w[1]*x[1] + w[2]*x[2])
-				total += share * (max(wrong, 0) + math.Log1p(math.Exp(-math.Abs(wrong))))
-				for k := range gradient {
-					gradient[k] -= share * sign * x[k] / (1 + math.Exp(-wrong))
-				}
-			}
+	standardised := func(pairs []pair) (rows [][]float64) {
+		for _, p := range pairs {
+			rows = append(rows, []float64{s.Iris.Standardise(p.iris), s.Periocular.Standardise(p.periocular)})
 		}
-		return total
+		return rows
 	}
-	result, err := optimize.Minimize(optimize.Problem{
-		Func: func(w []float64) float64 { return loss(nil, w) },
-		Grad: func(gradient, w []float64) { loss(gradient, w) },
-	}, []float64{-5, 1, 0}, &optimize.Settings{GradientThreshold: 1e-6}, nil)
+	w, err := logistic.Fit(standardised(genuine), standardised(impostor))
 	if err != nil {
-		return 0, fmt.Errorf("fit the fusion: %w", err)
+		return 0, err
 	}
-	return max(0, result.X[2]/result.X[1]), nil
+	return max(0, w[2]/w[1]), nil
 }

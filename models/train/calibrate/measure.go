@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"image"
+	"slices"
 
 	"limbus/capture"
 	"limbus/internal/manifest"
@@ -75,7 +76,7 @@ func shrink(img *image.Gray, by float64) *image.Gray {
 func (e eyes) merged() eyes {
 	out := make(eyes, len(e))
 	for i, samples := range e {
-		twice := append(samples[:len(samples):len(samples)], samples...)
+		twice := slices.Repeat(samples, 2)
 		for k := range samples {
 			out[i] = append(out[i], match.Merge(twice[k:k+min(3, len(samples))]))
 		}
