@@ -34,6 +34,7 @@ if there is none yet, one is made and printed. FILE is replaced only by a whole 
 				if key.Key != "" && !*asJSON {
 					printf(cmd, "%s\n", key.Key)
 				}
+				announce(cmd, "backing up")
 				return client.Call(cmd.Context(), http.MethodPost, "/v1/backup", nil, w)
 			})
 			if *asJSON {

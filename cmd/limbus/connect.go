@@ -60,6 +60,13 @@ func requireStore(dir string) error {
 	return nil
 }
 
+// announce tells someone at a terminal that a step of unknown length has begun.
+func announce(cmd *cobra.Command, what string) {
+	if isTerminal(cmd.ErrOrStderr()) {
+		warn(cmd, "%s; with thousands of people this can take minutes", what)
+	}
+}
+
 // completeName offers the names of people as a command's first argument, if a daemon is there to ask.
 func completeName(dir *string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {

@@ -66,6 +66,7 @@ enrol again, the door goes on working, and it is safe to interrupt. The recovery
 stays the same. It needs as much free space as the data folder takes.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return withExistingStore(cmd, *f.dir, func(client *api.Client) error {
+				announce(cmd, "rotating the keys")
 				var keys store.Keys
 				if err := client.Call(cmd.Context(), http.MethodPost, "/v1/keys/rotate", nil, &keys); err != nil {
 					return err

@@ -35,6 +35,7 @@ Exit status: 1 if someone was left out because their name or card is someone els
 			return err
 		}
 		return withNewStore(cmd, *dir, func(client *api.Client) error {
+			announce(cmd, "restoring")
 			restored, err := client.Restore(cmd.Context(), backup, key)
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)

@@ -160,7 +160,7 @@ func (r *Registry) addEye(record *store.Record, seen *sighting, b batch) error {
 		record.Eyes[i] = r.absorb(record.Eyes[i], seen)
 		return nil
 	}
-	const advice = "; check whose image it is, or use --replace to start afresh"
+	const advice = "; it is someone else's, or too poor to tell (--replace starts afresh)"
 	if len(record.Eyes) == store.MaxEyes {
 		return Refusal{Mismatch, fmt.Sprintf("this eye matches neither of the two enrolled for %q%s", record.Name, advice)}
 	}
