@@ -15,6 +15,7 @@ import (
 	"limbus/internal/daemon"
 	"limbus/internal/door"
 	"limbus/internal/synth"
+	"limbus/internal/terminal"
 	"limbus/store"
 )
 
@@ -95,7 +96,11 @@ func TestEnrolGrantRemoveDeny(t *testing.T) {
 	shown("Access denied")
 	b.see("Not recognised")
 	b.press("Events")
+	b.enter("text", "not recognised")
+	b.until(`document.querySelectorAll("tbody tr").length === 1`)
+	b.enter("text", "")
 	b.enter("kind", "2")
+	b.see("Granted")
 	b.until(`document.querySelectorAll("tbody tr").length === 1`)
 	if file := b.download("CSV"); strings.Count(file, "\n") != 2 || !strings.Contains(file, "granted") {
 		t.Errorf("the export of grants is %s", file)
@@ -104,6 +109,25 @@ func TestEnrolGrantRemoveDeny(t *testing.T) {
 		if got := journal(s.Store, kind); !strings.HasSuffix(strings.Join(got, ""), "by operator admin") {
 			t.Errorf("the journal has %s: %q", kind, got)
 		}
+	}
+}
+
+func TestCancellingAnEnrolmentFreesTheDoor(t *testing.T) {
+	b, s := newTab(t), openSite(t) // nobody comes to its camera
+	background(t, s.Run)
+	b.signIn(s, "admin")
+	b.press("Enrol")
+	b.enter("name", "Dara")
+	b.enter("consent", true)
+	b.press("Start the camera")
+	b.until(`document.querySelector(".screen")?.dataset.mode === "guide"`)
+	start := time.Now()
+	b.press("Cancel")
+	b.until(`document.querySelector("[name=name]")?.value === "Dara"`)
+	b.press("Door")
+	b.see("Ready")
+	if waited := time.Since(start); waited >= terminal.EnrolTime-10*time.Second {
+		t.Errorf("the enrolment ran out after %v, and was not cancelled", waited)
 	}
 }
 

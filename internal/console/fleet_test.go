@@ -61,7 +61,7 @@ func TestTheConsoleShowsAndCommandsAFleet(t *testing.T) {
 			t.Errorf("%s is %+v", id, status)
 		}
 	}
-	b.see("terminal: server-room")
+	b.until(`[...document.querySelectorAll(".events tr")].some(row => /server-room\s+Door\s+Lockdown/.test(row.innerText))`)
 	b.enter("text", "")
 	b.until(`[...document.querySelectorAll(".terminals .badge")].filter(e => e.innerText === "Lockdown").length === 2`)
 	b.fits("fleet", consoleDisplays)

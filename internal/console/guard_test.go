@@ -100,8 +100,11 @@ func TestAnExportThatFailsIsCutOff(t *testing.T) {
 	admin.want(http.StatusOK, "POST /session", fields{"token": secretOf(must(p.Pass("admin")), "pass")})
 	r := admin.request("GET /v1/export", nil)
 	r.RequestURI = ""
-	answer := must(http.DefaultClient.Do(r))
-	defer answer.Body.Close()
+	answer, err := http.DefaultClient.Do(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer answer.Body.Close() //nolint:errcheck // only read
 	if _, err := io.Copy(io.Discard, answer.Body); answer.StatusCode != http.StatusOK || err == nil {
 		t.Errorf("status %d, and the body ended with %v", answer.StatusCode, err)
 	}

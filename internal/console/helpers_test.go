@@ -58,6 +58,14 @@ type site struct {
 
 func startSite(t testing.TB, adjust ...func(*config.Config)) site {
 	t.Helper()
+	s := openSite(t, adjust...)
+	s.Doorstep = demo.NewDoorstep(s.Daemon, s.stage)
+	background(t, s.Run)
+	return s
+}
+
+func openSite(t testing.TB, adjust ...func(*config.Config)) site {
+	t.Helper()
 	c := config.Default()
 	c.DataDir, c.Camera.Source, c.Console.Listen = t.TempDir(), string(capture.Synthetic), "127.0.0.1:0"
 	c.Terminal.Site, c.Terminal.ID, c.Terminal.Pause = "hq", "front-door", clock.Duration(1500*time.Millisecond)
@@ -73,8 +81,6 @@ func startSite(t testing.TB, adjust ...func(*config.Config)) site {
 			t.Error(err)
 		}
 	})
-	s.Doorstep = demo.NewDoorstep(s.Daemon, s.stage)
-	background(t, s.Run)
 	return s
 }
 

@@ -55,7 +55,10 @@ func TestTLSFollowsTheCertificate(t *testing.T) {
 		r := must(http.NewRequestWithContext(t.Context(), http.MethodPost, address+"session", strings.NewReader(`{"token":"`+token+`"}`)))
 		r.Host = host
 		r.Header.Set("Origin", "https://"+host)
-		answer := must(renewed.Do(r))
+		answer, err := renewed.Do(r)
+		if err != nil {
+			t.Fatal(err)
+		}
 		if answer.Body.Close() != nil || answer.StatusCode != want || (want == http.StatusOK && !answer.Cookies()[0].Secure) {
 			t.Errorf("%s: status %d, cookies %v", host, answer.StatusCode, answer.Cookies())
 		}

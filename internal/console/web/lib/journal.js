@@ -10,17 +10,19 @@ const looks = new Map(Object.entries({
 }));
 
 function row(event) {
+  const { terminal, ...detail } = event.detail ?? {};
   const kind = event.result || event.type;
   const [tone, symbol] = looks.get(kind) ?? ["plain", "info"];
   const notes = [
     event.score && `score ${event.score.toFixed(1)}`,
     event.latency_ms && `${Math.round(event.latency_ms)} ms`,
-    ...Object.entries(event.detail ?? {}).map(([key, value]) => (key === "message" ? value : `${key}: ${value}`)),
+    ...Object.entries(can("GET /v1/fleet") ? detail : event.detail ?? {}).map(([key, value]) => (key === "message" ? value : `${key}: ${value}`)),
     event.actor && `by ${event.actor}`,
   ].filter(Boolean);
   const known = event.person_id && event.type !== "removed" && can("GET /v1/people/{id}");
   return h("tr",
     h("td.when", h("time", { dateTime: event.time }, h("span.muted.day", day(event.time)), clock(event.time))),
+    can("GET /v1/fleet") && h("td.where", h("strong", text(terminal))),
     h("td.kind", badge(tone, phrase(kind), symbol)),
     h("td.who", event.person && (known ? h("a", { href: `#/people/${event.person_id}` }, text(event.person)) : text(event.person))),
     h("td.what", event.reason && event.reason !== "match" && h("span", phrase(event.reason)), notes.map((note) => h("span.muted.note", text(note)))));
@@ -29,7 +31,7 @@ function row(event) {
 /** Shows the newest size events that the filter selects. With more set, older ones can be added. */
 export function journal(signal, { path = "/v1/events", filter = {}, size, more = false }) {
   const [element, body, footer] = [h(".journal", h("p.empty", "Searching…")), h("tbody"), h("div")];
-  const list = table("events", ["Time", "Event", "Person", "Details"], body);
+  const list = table("events", ["Time", ...(can("GET /v1/fleet") ? ["Terminal"] : []), "Event", "Person", "Details"], body);
   const fetchPage = (range) => get(path + query({ ...filter, newest: 1, limit: size, ...range }), signal);
   let after, seqs = [], room = size, exhausted = false;
 

@@ -43,7 +43,10 @@ const phrases = new Map(Object.entries({
 }));
 
 /** Words for a code. One that is new to this page still reads well enough. */
-export const phrase = (code) => phrases.get(code) ?? sentence(code.replaceAll("_", " "));
+export const phrase = (code) => phrases.get(code) ?? phrases.set(code, sentence(code.replaceAll("_", " "))).get(code);
+
+/** The code behind words that a page has shown, since a search looks through codes. Other words stay as they are. */
+export const codeFor = (words) => [...phrases].find(([, shown]) => shown.toLowerCase() === words.toLowerCase())?.[0] ?? words;
 
 const causes = { exit: "By the exit button.", grant: "For one entry.", schedule: "By its schedule." };
 

@@ -2,7 +2,7 @@ import { download, query } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { journal } from "../lib/journal.js";
 import { button, card, heading, latest, search, select } from "../lib/ui.js";
-import { dateValue, dayStart } from "../lib/words.js";
+import { codeFor, dateValue, dayStart } from "../lib/words.js";
 
 const kinds = [
   ["All events", {}],
@@ -20,7 +20,7 @@ export default function events(signal) {
   const [box, from, to, list] = [search("Search by name, reason or operator"), date("from"), date("to"), h("div")];
   const kind = select({ name: "kind", "aria-label": "Kind of event" }, kinds.map(([label], i) => [i, label]));
   const bound = (input, later) => input.value && input.validity.valid && dayStart(input.value, later);
-  const filter = () => ({ text: box.value.trim(), ...kinds[kind.value][1], since: bound(from, 0), until: bound(to, 1) });
+  const filter = () => ({ text: codeFor(box.value.trim()), ...kinds[kind.value][1], since: bound(from, 0), until: bound(to, 1) });
 
   const load = latest(signal, async (current) => fill(list, journal(current, { filter: filter(), size: 100, more: true })));
   const save = (label, format, extension) => button("plain", "download", label,
