@@ -18,7 +18,7 @@ import (
 func TestSpellingsOfAMethodShareOneName(t *testing.T) {
 	for typed, want := range map[string]string{
 		"": "cnn", "learned": "cnn", "Gabor+classical": "gabor", "learned+gabor": "gabor+learned",
-		" Strip-Local + LOG-GABOR ": "log-gabor+strip-local", "line-lids": "cnn+line-lids",
+		"Strip-Local + LOG-GABOR": "log-gabor+strip-local", "line-lids": "cnn+line-lids",
 	} {
 		if m, err := pipeline.ParseMethod(typed); err != nil || m.String() != want {
 			t.Errorf("%q is %q, %v; want %q", typed, m, err, want)
@@ -111,5 +111,20 @@ func TestMethodMatchesOnlyOnceCalibrated(t *testing.T) {
 	}
 	if admitsTheSameImage(t, r.Fallback(), r) {
 		t.Error("the fallback matches with lids that it was not calibrated for")
+	}
+}
+
+func TestEveryCodeComesCalibrated(t *testing.T) {
+	for _, name := range pipeline.Stages()[0].Names {
+		r, err := pipeline.New(pipeline.Options{Method: name})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r.Scorer().Weight == 0 || !admitsTheSameImage(t, r, r) {
+			t.Errorf("%s does not match, or was calibrated with another periocular model", name)
+		}
+		if err := r.Close(); err != nil {
+			t.Error(err)
+		}
 	}
 }

@@ -58,12 +58,8 @@ func pointOf(cell int) point {
 // lidEdges returns the horizontal edges above and below the pupil's centre, but for those of the two circles.
 // Those above are mirrored, so that both lids lie toward +v.
 func lidEdges(view *plane.Plane, at plane.Window, e *eye.Eye) (above, below []point, err error) {
-	grey := image.NewGray(image.Rect(0, 0, side, side))
-	for i, v := range view.Pix {
-		grey.Pix[i] = uint8(v + 0.5)
-	}
 	// The median wipes out single lashes and most of the iris's own texture.
-	smooth, err := enhance.InOpenCV(grey, func(source gocv.Mat, result *gocv.Mat) error { return gocv.MedianBlur(source, result, 5) })
+	smooth, err := enhance.InOpenCV(view.Gray(), func(source gocv.Mat, result *gocv.Mat) error { return gocv.MedianBlur(source, result, 5) })
 	if err != nil {
 		return nil, nil, err
 	}
