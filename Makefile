@@ -15,7 +15,7 @@ OUT     := .
 RUNTIME := $(OUT)/lib/limbus/libonnxruntime.so.1
 LDFLAGS  = -r $$ORIGIN/../lib/limbus -X limbus/internal/version.version=$(VERSION)
 
-.PHONY: build demo test lint install uninstall deb build-amd64 build-arm64 check-arm64 check-board check-deb clean help
+.PHONY: build demo test lint methods install uninstall deb build-amd64 build-arm64 check-arm64 check-board check-deb clean help
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -31,6 +31,9 @@ test: deps-test build ## run the tests; PKG=./store picks some, LIMBUS_LONG=1 ru
 
 lint: deps-build ## run golangci-lint, ruff, mypy and shellcheck
 	@scripts/lint.sh
+
+methods: deps-build $(RUNTIME) ## measure every method again for docs/methods.md, on the eyes in LIMBUS_EYES
+	LD_LIBRARY_PATH="$(CURDIR)/lib/limbus" go run ./internal/methodspage -eyes "$(or $(LIMBUS_EYES),../shared/eyes)"
 
 install: build ## install under PREFIX (/usr/local)
 	@scripts/install.sh install "$(DESTDIR)$(PREFIX)"

@@ -17,8 +17,20 @@ type group struct {
 }
 
 var irisGroups = []group{
-	{title: "Codes", names: []string{"cnn", "gabor+learned", "log-gabor", "hilbert", "laplacian", "haar", "daubechies", "chunked-lbp"}},
+	{"Codes", []string{"cnn", "gabor+learned", "log-gabor", "hilbert", "laplacian", "haar", "daubechies", "chunked-lbp"}},
+	{"Matchers", []string{
+		"gabor+learned", "hamming+gabor+learned", "svm+gabor+learned", "elastic-graph+gabor+learned", "registration", "weighted-euclidean",
+	}},
+	{"Networks", []string{"deep-pca", "convnet", "fuzzy-convnet", "capsule", "fuzzy-capsule"}},
+	{"Enhancement", []string{
+		"log-gabor", "log-gabor+frame-equalise", "log-gabor+frame-adaptive", "log-gabor+frame-homomorphic",
+		"log-gabor+strip-local", "log-gabor+strip-fuzzy-average", "log-gabor+strip-fuzzy-median",
+	}},
+	{"Masks and circles", []string{"log-gabor", "log-gabor+hough", "log-gabor+line-lids", "log-gabor+parabola-lids"}},
 }
+
+// classicalGroups are measured apart, since they are slow and no change of models affects them.
+var classicalGroups = []group{{"Localizers with no trained weights", []string{"gabor", "gabor+hough", "gabor+sobel", "gabor+canny"}}}
 
 var cameras = [...]struct{ title, manifest string }{{"Lamp", "casia-lamp"}, {"Interval", "casia-interval"}}
 
@@ -27,6 +39,10 @@ const trainingImages = 400
 
 func irisSection(ctx context.Context, s *study) (string, error) {
 	return onBothCameras(ctx, s, irisGroups)
+}
+
+func classicalSection(ctx context.Context, s *study) (string, error) {
+	return onBothCameras(ctx, s, classicalGroups)
 }
 
 // onBothCameras measures the groups in one pass over each camera's test half, and gives each a table and a plot.

@@ -22,6 +22,7 @@ type section struct {
 
 var sections = []section{
 	{"iris", irisSection},
+	{"classical", classicalSection},
 }
 
 func main() {

@@ -20,15 +20,15 @@ type family struct {
 }
 
 // families has 32 rings in all: two bits each fill a column of the code.
-var families = []family{
+var families = [...]family{
 	{rings: 12, wavelength: 9, width: 1.9, height: 0.9},
 	{rings: 10, wavelength: 14, radialTurns: 0.18, width: 2.7, height: 1.2},
 	{rings: 10, wavelength: 14, radialTurns: -0.18, width: 2.7, height: 1.2},
 }
 
-var bank = newBank(families)
+var bank = newBank(families[:]...)
 
-func newBank(families []family) (bank []wavelet) {
+func newBank(families ...family) (bank []wavelet) {
 	for _, f := range families {
 		for n := range f.rings {
 			w := wavelet{
