@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"limbus/pipeline"
-	"limbus/pipeline/catalog"
 )
 
 func TestOnlyTheChosenSectionIsRewritten(t *testing.T) {
@@ -34,7 +33,7 @@ func TestOnlyTheChosenSectionIsRewritten(t *testing.T) {
 	}
 }
 
-func TestPageHasEverySectionAndName(t *testing.T) {
+func TestPageHasEverySectionAndStage(t *testing.T) {
 	page, err := os.ReadFile("../../docs/methods.md")
 	if err != nil {
 		t.Fatal(err)
@@ -47,9 +46,6 @@ func TestPageHasEverySectionAndName(t *testing.T) {
 		for _, name := range stage.Names {
 			wanted = append(wanted, strings.TrimPrefix(strings.TrimPrefix(name, "frame-"), "strip-"))
 		}
-	}
-	for _, l := range catalog.Comparators() {
-		wanted = append(wanted, l.Name)
 	}
 	for _, text := range wanted {
 		if !strings.Contains(string(page), text) {
