@@ -40,7 +40,7 @@ func (s site) crowd(t testing.TB, people, events int) {
 
 // With LIMBUS_LONG=1 and -v, this prints how long each step takes, from the action to the result on the page.
 func TestALargeSite(t *testing.T) {
-	people, events := 120, 1000
+	people, events := 120, 21_000 // more than the page searches at first
 	if long {
 		people, events = 10_000, 1_000_000
 	}
@@ -63,7 +63,8 @@ func TestALargeSite(t *testing.T) {
 	timed("access rules", press("Access"), "floor 19")
 	timed("list events", press("Events"), "Show older")
 	timed("search events, no match", search("no such text"), "No events")
-	timed("search events, a name", search("Person 00003"), "Person 00003")
+	timed("search a name, first rows", search("Person 00003"), "Person 00003")
+	timed("the same, their oldest event", func() { b.enter("kind", "6") }, "by test")
 	b.enter("text", "")
 	b.enter("kind", "2")
 	start := time.Now()

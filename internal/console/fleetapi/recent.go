@@ -32,15 +32,16 @@ func (r *recent) add(terminal string, e store.Event) error {
 	return nil
 }
 
-// list answers as a terminal's journal does to the parameters newest, after and limit.
+// list answers as a terminal's journal does to the parameters newest, after, before and limit.
 func (r *recent) list(request *http.Request) (any, error) {
 	after, _ := strconv.ParseUint(request.FormValue("after"), 10, 64) // 0 for all
+	before, _ := strconv.ParseUint(request.FormValue("before"), 10, 64)
 	limit, _ := strconv.Atoi(request.FormValue("limit"))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	page := api.Events{Events: []store.Event{}, Last: r.last}
 	for _, e := range slices.Backward(r.events) {
-		if e.Seq > after && (limit <= 0 || len(page.Events) < limit) {
+		if e.Seq > after && (before == 0 || e.Seq < before) && (limit <= 0 || len(page.Events) < limit) {
 			page.Events = append(page.Events, e)
 		}
 	}

@@ -62,7 +62,7 @@ export default function camera(signal) {
     if (frame && now - reported < 250) return; // any faster cannot be read
     reported = now;
     drawMeasures(frame?.eyes[0]?.quality ?? null);
-    fill(caption, frame && `${frame.width} × ${frame.height} · ${count(Math.round(times.length / 2), "frame")} a second`);
+    fill(caption, frame && `${frame.width} × ${frame.height} · ${count(Math.round((1000 * (times.length - 1)) / (now - times[0] || 1)), "frame")} a second`);
   });
   view.clear();
   watch("/view", { signal, onUpdate: ({ frame }) => frame && view.show(frame), onLost: view.clear });
