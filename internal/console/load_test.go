@@ -1,12 +1,18 @@
 package console_test
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"math/rand/v2"
+	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/chromedp/chromedp"
 
 	"limbus/internal/clock"
 	"limbus/internal/config"
@@ -75,31 +81,36 @@ func TestALargeSite(t *testing.T) {
 	}
 }
 
-// BenchmarkLiveView compares decisions made with and without Chromium showing a live view on the same machine, in
-// alternating spells. The gallery is small and the challenge is off, so that nothing hides the view's share.
+// A viewer starts watching. Its stop returns the median frame rate that it saw.
+type viewer func() (stop func() float64)
+
+// BenchmarkLiveView compares decisions made with and without a live view, in alternating spells. The gallery is small
+// and the challenge is off, so that nothing hides the view's share. "serving" is the daemon's own cost, as with a
+// browser on another machine; "chromium" adds one that draws in software on the same cores.
 func BenchmarkLiveView(b *testing.B) {
-	for _, page := range []string{"kiosk", "camera"} {
-		b.Run(page, func(b *testing.B) {
-			screen := newTab(b)
+	for _, c := range []struct {
+		name string
+		open func(*testing.B, site) viewer
+	}{
+		{"serving/kiosk", func(b *testing.B, s site) viewer { return reading(kiosk(b, s.Console), "GET /kiosk/view") }},
+		{"serving/camera", func(b *testing.B, s site) viewer { return reading(operator(b, s.Console, "admin"), "GET /view") }},
+		{"chromium/kiosk", func(b *testing.B, s site) viewer {
+			return drawing(newTab(b), must(s.Console.KioskLink("test", false)).URL)
+		}},
+	} {
+		b.Run(c.name, func(b *testing.B) {
 			s := startSite(b, func(c *config.Config) { c.Terminal.Pause = clock.Duration(200 * time.Millisecond) })
 			if err := s.EnrolCast(); err != nil {
 				b.Fatal(err)
 			}
-			screen.signIn(s, "admin")
-			address := must(s.Console.URL()) + "#/camera"
-			if page == "kiosk" {
-				address = must(s.Console.KioskLink("test", false)).URL
-			}
+			watch := c.open(b, s)
 			var without, with, rates []float64
 			for b.Loop() {
 				s.Terminal.Aim(time.Minute) // frames flow between visits, with a viewer or without
-				screen.open("about:blank")
 				without = append(without, s.visits(b, 6)...)
-				screen.open(address)
-				screen.until(`document.querySelector("canvas.live")`)
-				evaluate[bool](screen, countFrames)
+				stop := watch()
 				with = append(with, s.visits(b, 6)...)
-				rates = append(rates, evaluate[float64](screen, "gaps.sort((a, b) => a - b), 1000 / gaps[gaps.length >> 1]"))
+				rates = append(rates, stop())
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(quantile(without, 0.5), "p50-ms-without")
@@ -108,6 +119,47 @@ func BenchmarkLiveView(b *testing.B) {
 			b.ReportMetric(quantile(with, 0.9), "p90-ms-with")
 			b.ReportMetric(quantile(rates, 0.5), "frames/s")
 		})
+	}
+}
+
+// frameCounter is a response that notes the time between frames.
+type frameCounter struct {
+	*httptest.ResponseRecorder
+	last time.Time
+	gaps []float64
+}
+
+func (w *frameCounter) Write(line []byte) (int, error) {
+	if bytes.Contains(line, []byte(`"jpeg"`)) {
+		w.gaps, w.last = append(w.gaps, time.Since(w.last).Seconds()), time.Now()
+	}
+	return len(line), nil
+}
+
+func reading(c *client, route string) viewer {
+	return func() func() float64 {
+		ctx, cancel := context.WithCancel(c.t.Context())
+		w := &frameCounter{ResponseRecorder: httptest.NewRecorder(), last: time.Now()}
+		var served sync.WaitGroup
+		served.Go(func() { c.server.ServeHTTP(w, c.request(route, nil).WithContext(ctx)) })
+		return func() float64 {
+			cancel()
+			served.Wait()
+			return 1 / quantile(w.gaps, 0.5)
+		}
+	}
+}
+
+func drawing(screen tab, address string) viewer {
+	screen.do(chromedp.EmulateViewport(800, 480))
+	return func() func() float64 {
+		screen.open(address)
+		screen.until(`document.querySelector("canvas.live")`)
+		evaluate[bool](screen, countFrames)
+		return func() float64 {
+			defer screen.open("about:blank")
+			return evaluate[float64](screen, "gaps.sort((a, b) => a - b), 1000 / gaps[gaps.length >> 1]")
+		}
 	}
 }
 
