@@ -22,7 +22,9 @@ type Listing struct {
 }
 
 // Comparators lists the comparators. Their names differ from those of pipeline.Stages.
-func Comparators() []Listing { return slices.Concat(irisComparators, periocularComparators, protectedComparators) }
+func Comparators() []Listing {
+	return slices.Concat(irisComparators, periocularComparators, protectedComparators)
+}
 
 // An Entry is a comparator, and the recognizer that finds eyes for it.
 type Entry struct {
