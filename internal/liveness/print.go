@@ -17,7 +17,7 @@ type Marks struct {
 	Grain float64
 }
 
-// fitted is what `go run ./internal/liveness/fit` prints: well beyond the marks of real eyes.
+// fitted comes from `go run ./internal/liveness/fit`, and lies well beyond the marks of real eyes.
 var fitted = Marks{Lattice: 13.7, Grain: 0.086}
 
 // faintestRipple is the weakest lattice that counts, as a share of the range of
