@@ -47,7 +47,7 @@ Installed-Size: $(du -sk "$root" | cut -f 1)
 Depends: ${opencv}libc6 (>= 2.36), libgcc-s1, libstdc++6 (>= 12), gstreamer1.0-plugins-base, gstreamer1.0-plugins-good,
  ca-certificates, mosquitto, procps, systemd (>= 252)
 Recommends: udev, systemd-timesyncd | time-daemon
-Suggests: cage, chromium, gpiod, gstreamer1.0-libcamera, libtss2-rc0, v4l-utils
+Suggests: cage, chromium, fonts-inter, gpiod, gstreamer1.0-libcamera, libtss2-rc0, v4l-utils, xwayland
 Description: iris and periocular recognition for door terminals
  Limbus drives a camera, a near-infrared lamp and a lock. It decides alone and
  offline against an encrypted gallery, and reports over MQTT.

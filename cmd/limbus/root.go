@@ -61,7 +61,7 @@ func groupCommands(root *cobra.Command) {
 		{"Run a terminal", "demo run status door console config doctor safe fleet"},
 		{"People", "enroll identify verify people import"},
 		{"Data", "events keys backup restore"},
-		{"Study recognition", "inspect eval methods bench"},
+		{"Study recognition", "inspect eval methods bench hide unhide"},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, cmd := range root.Commands() {
