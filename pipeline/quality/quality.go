@@ -46,7 +46,7 @@ func Judge(img *image.Gray, e eye.Eye, strip *unwrap.Strip) Report {
 	r.judge("iris visible", 100*m.visible, "%", bound{Lids, 20, 45}, unbounded)
 	r.judge("brightness", m.brightness, "of 255", bound{TooDark, 8, 15}, bound{TooBright, 250, 245})
 	r.judge("pupil contrast", 100*m.contrast, "%", bound{Featureless, math.Inf(-1), 12}, unbounded)
-	r.judge("pupil edge", 100*m.blur, "% of the iris radius", bound{}, bound{Blurred, 16, 11})
+	r.judge("pupil edge", 100*m.blur, "% of the iris radius", bound{}, bound{Blurred, 20, 15})
 	r.Score = e.Confidence * m.visible * min(1, m.radius/80) * min(1, 0.04/m.blur) * min(1, m.brightness/40, (256-m.brightness)/30)
 	return r
 }

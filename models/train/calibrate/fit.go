@@ -16,6 +16,9 @@ import (
 const (
 	// tailShare is the part of the impostor scores to which the tail is fitted.
 	tailShare = 0.01
+	// tailMargin slows the fitted decay. Sensor patterns, interlacing and heavy blur, which the
+	// calibration's cameras may lack, make strangers' highest scores up to ten times as common.
+	tailMargin = 1.25
 	// coarseShare is the part of the impostors that pass the coarse cut.
 	coarseShare     = 0.1
 	fewestImpostors = 5000
@@ -45,7 +48,7 @@ func fit(conditions []condition) (s match.Scorer, err error) {
 		scale := stat.Mean(top, nil) - top[0] // the maximum-likelihood exponential
 		log.Printf("%s: %d impostor pairs, mean %.2f; the top 1%% runs from %.2f to %.2f with scale %.2f",
 			c.name, len(scores), stat.Mean(scores, nil), top[0], top[len(top)-1], scale)
-		start, s.Tail.Scale = max(start, top[0]), max(s.Tail.Scale, scale)
+		start, s.Tail.Scale = max(start, top[0]), max(s.Tail.Scale, tailMargin*scale)
 	}
 	s.Tail.Origin = start + s.Tail.Scale*math.Log(tailShare)
 	reportCoarse(s, genuine)
