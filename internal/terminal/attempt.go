@@ -37,6 +37,7 @@ type attempt struct {
 	took     time.Duration // from then to the decision
 
 	tries  int
+	tried  []people.Probe // of all the tries
 	match  people.Match   // the one that succeeded, or else the nearest
 	probes []people.Probe // behind match
 	reason Reason         // why entry is denied; empty if it is not
@@ -191,10 +192,11 @@ func (a *attempt) search(probes []people.Probe) (people.Match, error) {
 	return a.t.parts.People.Verify(a.claim.holder.ID, a.Policy, probes...)
 }
 
-// try makes one search of the gallery.
+// try makes one search of the gallery, in which the frames of earlier tries count too.
 func (a *attempt) try(probes []people.Probe) {
 	a.tries++
-	m, err := a.search(probes)
+	a.tried = append(a.tried, probes...)
+	m, err := a.search(a.tried)
 	if err != nil {
 		a.refuse(err)
 		return
