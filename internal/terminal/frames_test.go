@@ -42,7 +42,7 @@ func TestFramesAddUpWhereNoneSuffices(t *testing.T) {
 		r.Configure(settings)
 		r.parts.Recognizer = &glimpses{Recognizer: r.parts.Recognizer}
 		r.start()
-		r.visit(eyeOf(ada), 1200*time.Millisecond)
+		r.visit(view{frames: eyeOf(ada).frames[:1]}, 1200*time.Millisecond)
 		r.expect(true, "granted match Ada")
 	})
 }
