@@ -38,26 +38,36 @@ func Merge(samples []template.Template) template.Template {
 	if len(samples) == 0 {
 		return template.Template{}
 	}
-	anchor := &samples[0]
+	left := make([]*template.Iris, len(samples))
 	for i := range samples {
-		if samples[i].Bits() > anchor.Bits() {
-			anchor = &samples[i]
-		}
+		left[i] = &samples[i].Iris
 	}
+	merged := template.Template{Version: samples[0].Version, Periocular: meanPeriocular(samples)}
+	merged.Iris = *slices.MaxFunc(left, func(a, b *template.Iris) int { return a.Bits() - b.Bits() })
 	var ones, zeros [template.Columns]counter
-	for i := range samples {
-		_, rotation := rigid(&anchor.Iris, &samples[i].Iris)
-		aligned := samples[i].Turned(rotation)
+	for len(left) > 0 {
+		next, rotation := closest(&merged.Iris, left)
+		aligned := left[next].Turned(rotation)
+		left = slices.Delete(left, next, next+1)
 		for column, mask := range &aligned.Mask {
 			ones[column].add(aligned.Code[column] & mask)
 			zeros[column].add(^aligned.Code[column] & mask)
+			merged.Code[column], merged.Mask[column] = ones[column].compare(&zeros[column], bits.Len(uint(len(samples))))
 		}
 	}
-	merged := template.Template{Version: anchor.Version, Periocular: meanPeriocular(samples)}
-	for column := range template.Columns {
-		merged.Code[column], merged.Mask[column] = ones[column].compare(&zeros[column], bits.Len(uint(len(samples))))
-	}
 	return merged
+}
+
+// closest returns which code is most like the merger so far, and its rotation. Taking them in
+// that order aligns even two that have nothing in common, through a third.
+func closest(merged *template.Iris, codes []*template.Iris) (index, rotation int) {
+	best := float32(-math.MaxFloat32)
+	for i, code := range codes {
+		if score, turn := rigid(merged, code); score > best {
+			best, index, rotation = score, i, turn
+		}
+	}
+	return index, rotation
 }
 
 // counter counts in 64 lanes at once: word k holds bit k of every lane's count.
