@@ -5,14 +5,17 @@ import (
 	"limbus/pipeline/template"
 )
 
-// Fold returns a transform that pairs the code's 64 rows in secret, turns each by a secret angle, and keeps only
+// mostTurn is in columns. Wider turns would spread a lid's mask, and each sector's drift, round the whole circle.
+const mostTurn = 4
+
+// Fold returns a transform that pairs the code's 64 rows in secret, turns each by a small secret angle, and keeps only
 // the exclusive or of each pair. Even with the key, every usable bit of the result has two explanations.
 func Fold(key Key) func(*template.Iris) template.Iris {
 	random := key.stream("fold")
 	rows := random.Perm(64)
 	var turns [64]int
 	for i := range turns {
-		turns[i] = random.IntN(template.Columns)
+		turns[i] = random.IntN(mostTurn + 1)
 	}
 	return func(in *template.Iris) (out template.Iris) {
 		for i := range template.Columns {
