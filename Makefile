@@ -32,7 +32,7 @@ test: deps-test build ## run the tests; PKG=./store picks some, LIMBUS_LONG=1 ru
 lint: deps-build ## run golangci-lint, ruff, mypy and shellcheck
 	@scripts/lint.sh
 
-methods: deps-build $(RUNTIME) ## measure every method again for docs/methods.md, on the eyes in LIMBUS_EYES
+methods: deps-build $(RUNTIME) .cache/networks/resnet50-cut.onnx .cache/networks/vgg16-cut.onnx ## measure every method again for docs/methods.md, on the eyes in LIMBUS_EYES
 	LD_LIBRARY_PATH="$(CURDIR)/lib/limbus" go run ./internal/methodspage -eyes "$(or $(LIMBUS_EYES),../shared/eyes)"
 
 install: build ## install under PREFIX (/usr/local)
@@ -68,6 +68,13 @@ clean: ## remove what was built
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "%-14s %s\n", $$1, $$2 }' Makefile
+
+# Each network whole, and cut at the periocular paper's best layer. This needs models/train/requirements.txt.
+.cache/networks/%-cut.onnx: EXPORT = python3 models/train/layers.py $* --hub timm/$*.tv_in1k --side 112
+.cache/networks/%-cut.onnx:
+	@mkdir -p $(@D)
+	$(EXPORT) $(@D)/$*.onnx
+	$(EXPORT) $@ --layer $(if $(filter vgg16,$*),27,73)
 
 deps-%:
 	@scripts/deps.sh $*

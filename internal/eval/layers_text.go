@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
 	"limbus/pipeline/compare/region"
@@ -53,5 +55,20 @@ func (s *Sweep) WritePlot(path, title string) error {
 		c.series(i, distance, points)
 	}
 	c.Y.Min, c.Y.Max = 0, max(1.15*c.Y.Max, 1) // with room for the legend
+	c.X.Tick.Marker, c.Y.Tick.Marker = wholeTicks(c.X.Max), wholeTicks(c.Y.Max)
 	return c.save(path)
+}
+
+// wholeTicks marks about ten round numbers from 0.
+func wholeTicks(highest float64) (ticks plot.ConstantTicks) {
+	step := 1
+	for _, round := range []int{2, 5, 10, 20, 50} {
+		if float64(12*step) < highest {
+			step = round
+		}
+	}
+	for n := 0; float64(n) <= highest; n += step {
+		ticks = append(ticks, plot.Tick{Value: float64(n), Label: strconv.Itoa(n)})
+	}
+	return ticks
 }

@@ -23,6 +23,9 @@ type section struct {
 var sections = []section{
 	{"iris", irisSection},
 	{"classical", classicalSection},
+	{"periocular", periocularSection},
+	{"layers", layersSection},
+	{"protection", protectionSection},
 }
 
 func main() {
@@ -30,6 +33,7 @@ func main() {
 	flag.StringVar(&s.eyes, "eyes", "../shared/eyes", "`folder` of the manifests")
 	flag.StringVar(&s.page, "page", "docs/methods.md", "`file` to rewrite; its plots go in a folder of its name")
 	flag.StringVar(&s.options.Models, "models", "", "`folder` of models to use in place of the embedded ones")
+	flag.StringVar(&s.networks, "networks", ".cache/networks", "`folder` of the networks that models/train/layers.py exported")
 	only := flag.String("only", "", "measure only these `sections`, separated by commas")
 	flag.Parse()
 	if err := regenerate(context.Background(), &s, sections, strings.FieldsFunc(*only, func(r rune) bool { return r == ',' })); err != nil {

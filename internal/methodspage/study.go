@@ -16,6 +16,7 @@ import (
 // A study is where the images are, and where the results go.
 type study struct {
 	eyes, page string
+	networks   string
 	options    pipeline.Options
 }
 

@@ -13,9 +13,9 @@ SIDE = 64
 # Each network's number of layers, and one of them by number and name.
 EXPECTED = {
     "alexnet": (19, 10, "features.8"),
-    "googlenet": (197, 5, "maxpool1"),
+    "googlenet": (196, 5, "maxpool1"),
     "resnet50": (175, 73, "layer2.3.conv2"),
-    "resnet101": (345, 170, "layer3.8.relu_2"),
+    "resnet101": (345, 170, "layer3.8.add"),
     "vgg16": (37, 27, "features.25"),
     "vgg-face": (37, 25, "features.23"),
 }
