@@ -22,4 +22,5 @@ fi
 export QEMU_CPU=cortex-a72 QEMU_LD_PREFIX=$SYSROOT GST_REGISTRY_FORK=no
 export LD_LIBRARY_PATH=$checkout/dist/arm64/lib/limbus
 export LIMBUS_BINARY=$checkout/dist/arm64/bin/limbus LIMBUS_OTHER_BINARY=$checkout/bin/limbus
+export CHROMIUM=none # The browser tests skip: the pages do not depend on the processor.
 exec go test -timeout 6h "$@"
