@@ -75,16 +75,16 @@ func (g *Gallery) scan(t *turns, from, to int, coarse bool, best *leaders) {
 	for slot := from; slot < to; slot++ {
 		var sums tallies
 		fastest.tally(g.block(slot, 0), t.against(0), &sums)
-		if coarse {
-			if score, _ := sums.best(); score < cut {
-				continue
-			}
+		if coarse && !sums.reaches(cut) {
+			continue
 		}
 		for phase := 1; phase < phases; phase++ {
 			fastest.tally(g.block(slot, phase), t.against(phase), &sums)
 		}
-		score, _ := sums.best()
-		best.offer(score, slot)
+		if best.n < shortList || sums.reaches(best.scores[shortList-1]) {
+			score, _ := sums.best()
+			best.offer(score, slot)
+		}
 	}
 }
 

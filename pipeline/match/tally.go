@@ -75,13 +75,28 @@ var perRoot = func() (table [64*template.Columns + 1]float32) {
 	return table
 }()
 
-// best returns the highest (agreeing - differing) / √compared: the Hamming distance,
+// rawScore returns (agreeing - differing) / √compared: the Hamming distance,
 // normalised so that strangers spread alike however many bits were compared.
+func rawScore(tally uint32) float32 {
+	compared, differ := int(tally>>16), int(tally&0xffff)
+	return float32(compared-2*differ) * perRoot[compared]
+}
+
+// reaches reports whether any rotation scores that much. Its branch is nearly always
+// foreseen, unlike best's, which takes as long as the counting.
+func (t *tallies) reaches(score float32) bool {
+	for _, tally := range t {
+		if rawScore(tally) >= score {
+			return true
+		}
+	}
+	return false
+}
+
 func (t *tallies) best() (score float32, rotation int) {
 	score = -math.MaxFloat32
-	for r, sum := range t {
-		compared, differ := int(sum>>16), int(sum&0xffff)
-		if s := float32(compared-2*differ) * perRoot[compared]; s > score {
+	for r, tally := range t {
+		if s := rawScore(tally); s > score {
 			score, rotation = s, r
 		}
 	}
