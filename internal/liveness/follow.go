@@ -1,14 +1,12 @@
 package liveness
 
 import (
-	"image"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
 	"limbus/nir"
-	"limbus/pipeline/eye"
 	"limbus/pipeline/plane"
 )
 
@@ -16,15 +14,29 @@ import (
 // lamp goes out. So the lamp must give a third of the light, and more on a camera with gamma.
 const fade = 0.7
 
+const (
+	// The view is parts by parts, out to reach iris radii: each part is large enough to average noise away.
+	parts, reach = 16, 1.5
+	washedOut    = 245
+)
+
 // followsLamp reports whether every dark frame is dimmer than every lit one, and has less contrast.
 // Brightness alone would not do: the lamp brightens a screen's glass too, but not its picture.
 func (r Response) followsLamp() bool {
-	dark, lit, where := look{}, look{math.Inf(1), math.Inf(1)}, r.Matched.Limbus.Circle
-	for _, a := range r.Answers {
+	where, views := r.Matched.Limbus.Circle, make([]*plane.Plane, len(r.Answers))
+	brightest := plane.New(parts, parts)
+	for k, a := range r.Answers {
 		if a.Eye != nil {
 			where = a.Eye.Limbus.Circle
 		}
-		switch l := lookAt(a.Image, where); {
+		views[k] = plane.Sample(a.Image, plane.Around(where.X, where.Y, 2*reach*where.R/parts, parts), parts, parts)
+		for i, v := range views[k].Pix {
+			brightest.Pix[i] = max(brightest.Pix[i], v)
+		}
+	}
+	dark, lit := look{}, look{math.Inf(1), math.Inf(1)}
+	for k, a := range r.Answers {
+		switch l := lookAt(views[k], brightest); {
 		case a.Bank == nir.Dark:
 			dark = look{max(dark.brightness, l.brightness), max(dark.contrast, l.contrast)}
 		case a.Eye == nil: // a shut lid has little contrast
@@ -39,16 +51,16 @@ func (r Response) followsLamp() bool {
 // look is how an eye and its surroundings appear, in grey levels. Contrast is the typical step between neighbouring parts.
 type look struct{ brightness, contrast float64 }
 
-// lookAt uses parts large enough to average noise away, and leaves out the steepest steps, which may be glare.
-func lookAt(img *image.Gray, iris eye.Circle) look {
-	const side, reach = 16, 1.5
-	p := plane.Sample(img, plane.Around(iris.X, iris.Y, 2*reach*iris.R/side, side), side, side)
+// lookAt leaves out the steepest steps, which may be glare, and the parts that any frame washes out: exposed
+// for a dark iris, lit skin is flat white. With no part left the contrast is NaN, which passes no test.
+func lookAt(view, brightest *plane.Plane) look {
 	var levels, steps []float64
-	for j := range side - 1 {
-		row, below := p.Row(j), p.Row(j+1)
-		for i := range side - 1 {
-			levels = append(levels, float64(row[i]))
-			steps = append(steps, math.Hypot(float64(row[i+1]-row[i]), float64(below[i]-row[i])))
+	for j := range parts - 1 {
+		for i := j * parts; i < (j+1)*parts-1; i++ {
+			levels = append(levels, float64(view.Pix[i]))
+			if max(brightest.Pix[i], brightest.Pix[i+1], brightest.Pix[i+parts]) < washedOut {
+				steps = append(steps, math.Hypot(float64(view.Pix[i+1]-view.Pix[i]), float64(view.Pix[i+parts]-view.Pix[i])))
+			}
 		}
 	}
 	slices.Sort(steps)
