@@ -13,6 +13,9 @@ if [ ! -x "$venv/bin/mypy" ]; then
 fi
 need shellcheck
 golangci_lint=$(go_tool github.com/golangci/golangci-lint/v2/cmd/golangci-lint v2.16.0)
+# The linter opens the absolute paths in cached findings and cgo output, so checkouts must share neither.
+# With -trimpath, Go's cache would hand one checkout's cgo output to another.
+export GOLANGCI_LINT_CACHE=$checkout/.cache/golangci-lint GOFLAGS=-buildvcs=false
 
 status=0
 check() {
