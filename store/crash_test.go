@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"limbus/internal/must"
 )
 
 // TestVictim is the process that gets killed. It says what it is about to do, and then that the store confirmed it.
@@ -23,7 +25,7 @@ func TestVictim(t *testing.T) {
 	if dir == "" {
 		t.Skip("run by the tests that kill it")
 	}
-	round := uint64(must(strconv.Atoi(os.Getenv("LIMBUS_ROUND"))))
+	round := uint64(must.Get(strconv.Atoi(os.Getenv("LIMBUS_ROUND"))))
 	random := rand.New(rand.NewPCG(2, round))
 	do := func(what, name string, fn func() error) {
 		fmt.Println("begin", what, name)
@@ -86,11 +88,11 @@ func (l *ledger) round(t *testing.T, dir string, round int, cut func()) (what, n
 	t.Helper()
 	victim := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestVictim$")
 	victim.Env = append(os.Environ(), "LIMBUS_VICTIM="+dir, fmt.Sprint("LIMBUS_ROUND=", round))
-	lines := bufio.NewScanner(must(victim.StdoutPipe()))
+	lines := bufio.NewScanner(must.Get(victim.StdoutPipe()))
 	if err := victim.Start(); errors.Is(err, syscall.ENOEXEC) {
 		t.Skip("an emulated test cannot start itself")
 	} else {
-		ok(t, err)
+		must.OK(t, err)
 	}
 	random := rand.New(rand.NewPCG(3, uint64(round)))
 	// The kill is aimed at the start of a random operation, and lands up to a few milliseconds later.
@@ -123,15 +125,15 @@ func (l *ledger) round(t *testing.T, dir string, round int, cut func()) (what, n
 func (l *ledger) audit(t *testing.T, dir, what, name string) {
 	t.Helper()
 	s, err := Open(dir, Options{Machine: bare})
-	ok(t, err)
-	defer func() { ok(t, s.Close()) }()
+	must.OK(t, err)
+	defer func() { must.OK(t, s.Close()) }()
 	if _, present := s.Person(name); (what == "enrolment" && present) || (what == "removal" && !present) {
 		l.confirm(what, name)
 	}
 	holds(t, s, slices.Collect(maps.Keys(l.people))...)
 	whole(t, s)
 	journal, names := map[string]int{}, map[string]string{}
-	ok(t, s.EachEvent(Query{}, func(e Event) error {
+	must.OK(t, s.EachEvent(Query{}, func(e Event) error {
 		if e.Type == TypeEnrolled {
 			names[e.PersonID] = e.Person
 		}
@@ -143,7 +145,7 @@ func (l *ledger) audit(t *testing.T, dir, what, name string) {
 			t.Fatalf("the event %q is in the journal %d times", event, journal[event])
 		}
 	}
-	if chain := must(s.VerifyJournal()); chain.Gaps != 0 || uint64(chain.Events) != chain.Last {
+	if chain := must.Get(s.VerifyJournal()); chain.Gaps != 0 || uint64(chain.Events) != chain.Last {
 		t.Fatalf("the chain: %+v", chain)
 	}
 }

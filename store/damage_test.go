@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"limbus/internal/must"
 )
 
 // trials is the size of a long test: full with LIMBUS_LONG set.
@@ -28,16 +30,16 @@ func livedIn(t *testing.T) (s *Store, names []string) {
 	s = open(t, t.TempDir())
 	for n := range 16 {
 		record := enrol(t, s, fmt.Sprint("person ", n))[0]
-		must(s.AppendAll(decisions(n*80, n*80+80)...))
+		must.Get(s.AppendAll(decisions(n*80, n*80+80)...))
 		if record.Suspended = true; n%4 == 0 {
-			ok(t, s.Remove("test", record.ID))
+			must.OK(t, s.Remove("test", record.ID))
 			continue
 		} else if n%3 == 0 {
-			must(s.Update("test", record.Person))
+			must.Get(s.Update("test", record.Person))
 		}
 		names = append(names, record.Name)
 	}
-	ok(t, errors.Join(s.SetSetting("lockdown", false), s.SetSetting("lockdown", true), s.SetCursor("mqtt", 7)))
+	must.OK(t, errors.Join(s.SetSetting("lockdown", false), s.SetSetting("lockdown", true), s.SetCursor("mqtt", 7)))
 	return s, names
 }
 
@@ -72,7 +74,7 @@ func spoil(random *rand.Rand, content string, used int) (string, string) {
 // TestDamagedFiles damages one file at a time. Nothing about anyone may change, so no decision can.
 func TestDamagedFiles(t *testing.T) {
 	s, names := livedIn(t)
-	people, events, files := s.People(), must(s.EventsAfter(0, 0)), contents(t, s.Dir())
+	people, events, files := s.People(), must.Get(s.EventsAfter(0, 0)), contents(t, s.Dir())
 	used := map[string]int{galleryFile: int(s.gallery.db.size()), snapshotFile: int(s.snapshot.db.size()), journalFile: int(s.journal.Load().db.size())}
 	targets := slices.Concat(storeFiles, []string{galleryFile, galleryFile, galleryFile, journalFile})
 	outcomes := map[string]int{}
@@ -86,19 +88,19 @@ func TestDamagedFiles(t *testing.T) {
 			writeFiles(t, dir, map[string]string{name: spoiled})
 			s := open(t, dir)
 			if trial%2 == 0 { // the damage is met by the check, or else by ordinary use
-				ok(t, s.Check())
+				must.OK(t, s.Check())
 			}
 			holds(t, s, names...)
 			var lockdown bool
-			if !reflect.DeepEqual(s.People(), people) || !must(s.Setting("lockdown", &lockdown)) || !lockdown {
+			if !reflect.DeepEqual(s.People(), people) || !must.Get(s.Setting("lockdown", &lockdown)) || !lockdown {
 				t.Fatal("details or settings have changed")
 			}
-			if next := must(s.Append(Event{Type: "test"})); next.Seq <= uint64(len(events)) {
+			if next := must.Get(s.Append(Event{Type: "test"})); next.Seq <= uint64(len(events)) {
 				t.Fatalf("number %d was used again", next.Seq)
 			}
 			enrol(t, s, "newcomer")
-			ok(t, s.Check())
-			kept := must(s.Events(Query{Before: uint64(len(events) + 1)}))
+			must.OK(t, s.Check())
+			kept := must.Get(s.Events(Query{Before: uint64(len(events) + 1)}))
 			for _, e := range kept {
 				if !reflect.DeepEqual(e, events[e.Seq-1]) {
 					t.Fatalf("event %d has changed", e.Seq)
@@ -111,7 +113,7 @@ func TestDamagedFiles(t *testing.T) {
 			outcomes[fmt.Sprintf("alarm=%v events lost=%v", alarmed, len(kept) < len(events))]++
 			s = reopen(t, s)
 			holds(t, s, append(names, "newcomer")...)
-			ok(t, errors.Join(s.Check(), os.RemoveAll(s.dir.path(asideFolder))))
+			must.OK(t, errors.Join(s.Check(), os.RemoveAll(s.dir.path(asideFolder))))
 			whole(t, s)
 		})
 	}
@@ -127,7 +129,7 @@ func TestADamagedFileIsKeptAsItWas(t *testing.T) {
 	if aside := slices.Collect(maps.Values(contents(t, s.dir.path(asideFolder)))); len(aside) != 1 || aside[0] != spoiled {
 		t.Errorf("%d files were set aside, or the one was changed", len(aside))
 	}
-	reports := must(s.Events(Query{Types: []string{TypeAlarm}}))
+	reports := must.Get(s.Events(Query{Types: []string{TypeAlarm}}))
 	if !hasAlarm(s, AlarmDamaged) || len(reports) != 1 || !strings.Contains(reports[0].Detail["message"], "snapshot took over") {
 		t.Errorf("alarms %v, events %v", s.Alarms(), reports)
 	}
@@ -135,8 +137,8 @@ func TestADamagedFileIsKeptAsItWas(t *testing.T) {
 
 func TestARebuildCutOffAtItsLastStepLosesNoEvent(t *testing.T) {
 	dir := folder(closedStore(t, "Ada"))
-	ok(t, dir.rename(journalFile, rebuiltFile))
-	if events := must(open(t, string(dir)).EventsAfter(0, 0)); len(events) != 1 || events[0].Person != "Ada" {
+	must.OK(t, dir.rename(journalFile, rebuiltFile))
+	if events := must.Get(open(t, string(dir)).EventsAfter(0, 0)); len(events) != 1 || events[0].Person != "Ada" {
 		t.Errorf("events: %v", events)
 	}
 }
@@ -155,10 +157,10 @@ func TestFilesCutShortWhileOpen(t *testing.T) {
 		for _, size := range []int64{0, 2 * pageSize} {
 			s := open(t, t.TempDir())
 			enrol(t, s, "Ada", "Bo")
-			ok(t, os.Truncate(s.dir.path(name), size))
+			must.OK(t, os.Truncate(s.dir.path(name), size))
 			holds(t, s, "Ada", "Bo")
-			must(s.Append(Event{Type: "test"}))
-			ok(t, s.Check())
+			must.Get(s.Append(Event{Type: "test"}))
+			must.OK(t, s.Check())
 			enrol(t, s, "Cy")
 			holds(t, reopen(t, s), "Ada", "Bo", "Cy")
 		}
@@ -167,7 +169,7 @@ func TestFilesCutShortWhileOpen(t *testing.T) {
 
 func FuzzCheckPages(f *testing.F) {
 	s := open(f, f.TempDir())
-	must(s.AppendAll(decisions(0, 60)...))
+	must.Get(s.AppendAll(decisions(0, 60)...))
 	file := contents(f, s.Dir())[journalFile][:s.journal.Load().db.size()]
 	f.Add(uint32(3*pageSize+10), []byte{0xff, 0xff})
 	f.Fuzz(func(t *testing.T, offset uint32, patch []byte) {

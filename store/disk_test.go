@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"limbus/internal/must"
 )
 
 // canMount runs the test again in a mount namespace of its own, and is true only there.
@@ -50,7 +52,7 @@ func newDisk(t *testing.T, ext4 bool, megabytes int64) *disk {
 	var err error
 	if ext4 {
 		d.image = filepath.Join(t.TempDir(), "image")
-		ok(t, errors.Join(os.WriteFile(d.image, nil, 0o600), os.Truncate(d.image, megabytes<<20)))
+		must.OK(t, errors.Join(os.WriteFile(d.image, nil, 0o600), os.Truncate(d.image, megabytes<<20)))
 		err = errors.Join(d.run("mkfs.ext4", "-q", "-b", "4096", d.image), d.run("mount", "-o", "loop", d.image, d.dir))
 	} else {
 		err = unix.Mount("tmpfs", d.dir, "tmpfs", 0, fmt.Sprintf("size=%dm", megabytes))
@@ -58,7 +60,7 @@ func newDisk(t *testing.T, ext4 bool, megabytes int64) *disk {
 	if err != nil {
 		t.Skip(err)
 	}
-	t.Cleanup(func() { ok(t, unix.Unmount(d.dir, unix.MNT_DETACH)) })
+	t.Cleanup(func() { must.OK(t, unix.Unmount(d.dir, unix.MNT_DETACH)) })
 	return d
 }
 
@@ -71,14 +73,14 @@ func (d *disk) run(program string, args ...string) error {
 
 // fill uses up every block, and returns what frees them.
 func (d *disk) fill() (free func()) {
-	ballast := must(os.Create(filepath.Join(d.dir, "ballast")))
+	ballast := must.Get(os.Create(filepath.Join(d.dir, "ballast")))
 	for _, size := range []int{1 << 20, 4096, 4096} {
 		for err := error(nil); err == nil; {
 			_, err = ballast.Write(make([]byte, size))
 		}
 		_ = ballast.Sync() // ext4 then gives back what it had reserved
 	}
-	return func() { ok(d.t, errors.Join(ballast.Close(), os.Remove(ballast.Name()))) }
+	return func() { must.OK(d.t, errors.Join(ballast.Close(), os.Remove(ballast.Name()))) }
 }
 
 func TestFullTmpfs(t *testing.T) { fullDisk(t, false) }
@@ -107,7 +109,7 @@ func fullDisk(t *testing.T, ext4 bool) {
 	if s.Rotate("test") == nil || s.Maintain() == nil {
 		t.Error("rotation or upkeep succeeded")
 	}
-	ok(t, s.Remove("test", bo.ID))
+	must.OK(t, s.Remove("test", bo.ID))
 	holds(t, s, "Ada")
 	s = reopen(t, s)
 	holds(t, s, "Ada")
@@ -116,15 +118,15 @@ func fullDisk(t *testing.T, ext4 bool) {
 	}
 
 	free()
-	must(s.Append(decisions(0, 1)[0]))
-	ok(t, s.Maintain())
+	must.Get(s.Append(decisions(0, 1)[0]))
+	must.OK(t, s.Maintain())
 	whole(t, s)
 	enrol(t, s, "Cy")
 	s = reopen(t, s)
 	holds(t, s, "Ada", "Cy")
 	whole(t, s)
 	for kind, want := range map[string]int{TypeDecision: granted + 1, TypeRemoved: 1} {
-		if got := len(must(s.Events(Query{Types: []string{kind}}))); got != want {
+		if got := len(must.Get(s.Events(Query{Types: []string{kind}}))); got != want {
 			t.Errorf("%d events of type %s, want %d", got, kind, want)
 		}
 	}
@@ -150,7 +152,7 @@ func TestReadOnlyDisk(t *testing.T) {
 	d := newDisk(t, false, 16)
 	s := open(t, d.dir)
 	bo := enrol(t, s, "Ada", "Bo")[1]
-	ok(t, errors.Join(s.Close(), unix.Mount("", d.dir, "", unix.MS_REMOUNT|unix.MS_RDONLY, "")))
+	must.OK(t, errors.Join(s.Close(), unix.Mount("", d.dir, "", unix.MS_REMOUNT|unix.MS_RDONLY, "")))
 
 	s = open(t, d.dir)
 	holds(t, s, "Ada", "Bo")
@@ -162,8 +164,8 @@ func TestReadOnlyDisk(t *testing.T) {
 	}
 	holds(t, s, "Ada")
 
-	ok(t, errors.Join(unix.Mount("", d.dir, "", unix.MS_REMOUNT, ""), s.Maintain()))
-	must(s.Append(decisions(0, 1)[0]))
+	must.OK(t, errors.Join(unix.Mount("", d.dir, "", unix.MS_REMOUNT, ""), s.Maintain()))
+	must.Get(s.Append(decisions(0, 1)[0]))
 	whole(t, s)
 	holds(t, reopen(t, s), "Ada")
 }
@@ -176,9 +178,9 @@ func TestPowerCuts(t *testing.T) {
 	const shutdown, noLogFlush = 0x8004587d, 2 // EXT4_IOC_SHUTDOWN
 	d := newDisk(t, true, 512)
 	cut := func() {
-		root := must(os.Open(d.dir))
-		ok(t, errors.Join(unix.IoctlSetPointerInt(int(root.Fd()), shutdown, noLogFlush), root.Close()))
+		root := must.Get(os.Open(d.dir))
+		must.OK(t, errors.Join(unix.IoctlSetPointerInt(int(root.Fd()), shutdown, noLogFlush), root.Close()))
 	}
-	restart := func() { ok(t, errors.Join(unix.Unmount(d.dir, 0), d.run("mount", "-o", "loop", d.image, d.dir))) }
+	restart := func() { must.OK(t, errors.Join(unix.Unmount(d.dir, 0), d.run("mount", "-o", "loop", d.image, d.dir))) }
 	crashRounds(t, d.dir, trials(10, 1000), cut, restart)
 }

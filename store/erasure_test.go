@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
+
+	"limbus/internal/must"
 )
 
 // recoverable tries every key that the files give up on every value that was ever one of the person's.
@@ -33,7 +35,7 @@ func recoverable(t *testing.T, files map[string]string, master key, values []edi
 
 func valuesOf(t *testing.T, s *Store, id string) (values []edit) {
 	t.Helper()
-	ok(t, s.gallery.db.view(func(tx *bolt.Tx) error {
+	must.OK(t, s.gallery.db.view(func(tx *bolt.Tx) error {
 		for _, bucket := range personBuckets {
 			at := slotPlace(bucket, s.roster.byID[id].slot)
 			values = append(values, edit{at, slices.Clone(get(tx, at))})
@@ -47,7 +49,7 @@ func TestRemovalErasesEveryCopy(t *testing.T) {
 	s := open(t, t.TempDir())
 	ada := enrol(t, s, "Ada", "Bo")[0]
 	values := valuesOf(t, s, ada.ID)
-	ok(t, s.Close())
+	must.OK(t, s.Close())
 	// A copy of her records ends up among the files set aside.
 	damaged := contents(t, s.Dir())[galleryFile]
 	writeFiles(t, s.Dir(), map[string]string{galleryFile: "x" + damaged[1:], tableFiles[1]: "x" + contents(t, s.Dir())[tableFiles[1]][1:]})
@@ -56,7 +58,7 @@ func TestRemovalErasesEveryCopy(t *testing.T) {
 		t.Fatalf("before the removal, the search opens only %d values", n)
 	}
 
-	ok(t, s.Remove("test", ada.ID))
+	must.OK(t, s.Remove("test", ada.ID))
 	files := contents(t, s.Dir())
 	if !slices.ContainsFunc(slices.Collect(maps.Values(files)), func(f string) bool { return strings.Contains(f, string(values[1].sealed)) }) {
 		t.Fatal("no file holds her sealed templates, so this test shows nothing")
@@ -82,7 +84,7 @@ func TestOldFilesReadmitNobody(t *testing.T) {
 			ada := enrol(t, s, "Ada", "Bo")[0]
 			old := contents(t, s.Dir())
 			enrol(t, s, "Cy")
-			ok(t, errors.Join(s.Remove("test", ada.ID), s.Close()))
+			must.OK(t, errors.Join(s.Remove("test", ada.ID), s.Close()))
 			writeFiles(t, s.Dir(), pick(old, c.old...))
 			s = open(t, s.Dir())
 			holds(t, s, c.holds...)
@@ -102,7 +104,7 @@ func TestAValueCopiedOverAnotherIsRefused(t *testing.T) {
 			records := enrol(t, s, "Ada", "Mallory")
 			ada, mallory := valuesOf(t, s, records[0].ID), valuesOf(t, s, records[1].ID)
 			records[1].Suspended = true
-			must(s.Update("test", records[1].Person))
+			must.Get(s.Update("test", records[1].Person))
 			edited(t, s, galleryFile, func(tx *bolt.Tx) error {
 				if attack == "another's references" {
 					return put(tx, ada[1].at, mallory[1].sealed)
@@ -121,7 +123,7 @@ func TestAValueCopiedOverAnotherIsRefused(t *testing.T) {
 func TestLosingBothCopiesOfAKeyLosesOnlyThatPerson(t *testing.T) {
 	dir := closedStore(t, "Ada", "Bo")
 	for _, name := range tableFiles {
-		ok(t, os.Truncate(folder(dir).path(name), 2*slotSize))
+		must.OK(t, os.Truncate(folder(dir).path(name), 2*slotSize))
 	}
 	s := open(t, dir)
 	enrol(t, s, "Cy")
@@ -130,6 +132,6 @@ func TestLosingBothCopiesOfAKeyLosesOnlyThatPerson(t *testing.T) {
 	if !hasAlarm(s, AlarmLost) {
 		t.Errorf("alarms: %v", s.Alarms())
 	}
-	ok(t, s.Rotate("test"))
+	must.OK(t, s.Rotate("test"))
 	whole(t, s)
 }

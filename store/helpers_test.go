@@ -6,39 +6,26 @@ import (
 	"slices"
 	"testing"
 
+	"limbus/internal/must"
 	"limbus/pipeline/template"
 )
 
 // bare is a machine with nothing to bind a key to.
 func bare(Binding) []byte { return nil }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func ok(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // open opens a store that is closed when the test ends.
 func open(t testing.TB, dir string) *Store {
 	t.Helper()
 	s, err := Open(dir, Options{Machine: bare})
-	ok(t, err)
-	t.Cleanup(func() { ok(t, s.Close()) })
+	must.OK(t, err)
+	t.Cleanup(func() { must.OK(t, s.Close()) })
 	return s
 }
 
 // whole fails unless a full check finds nothing to repair.
 func whole(t testing.TB, s *Store) {
 	t.Helper()
-	ok(t, s.Check())
+	must.OK(t, s.Check())
 	if alarms := s.Alarms(); len(alarms) > 0 {
 		t.Fatalf("alarms: %v", alarms)
 	}
@@ -46,7 +33,7 @@ func whole(t testing.TB, s *Store) {
 
 func reopen(t testing.TB, s *Store) *Store {
 	t.Helper()
-	ok(t, s.Close())
+	must.OK(t, s.Close())
 	return open(t, s.Dir())
 }
 
@@ -81,9 +68,9 @@ func enrol(t testing.TB, s *Store, names ...string) (records []*Record) {
 		records = append(records, newRecord(name))
 	}
 	refused, err := s.Put("test", records...)
-	ok(t, err)
+	must.OK(t, err)
 	for _, err := range refused {
-		ok(t, err)
+		must.OK(t, err)
 	}
 	return records
 }
@@ -95,13 +82,13 @@ func holds(t testing.TB, s *Store, names ...string) {
 	for _, p := range s.People() {
 		got = append(got, p.Name)
 		record, err := s.Record(p.ID)
-		ok(t, err)
+		must.OK(t, err)
 		if !reflect.DeepEqual(record.Eyes, newRecord(p.Name).Eyes) {
 			t.Fatalf("the templates of %s have changed", p.Name)
 		}
 	}
 	visited := map[string]bool{}
-	ok(t, s.References(func(id string, references []template.Template) error {
+	must.OK(t, s.References(func(id string, references []template.Template) error {
 		visited[id] = len(references) == 2
 		return nil
 	}))

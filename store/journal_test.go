@@ -13,6 +13,8 @@ import (
 	bolt "go.etcd.io/bbolt"
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
+
+	"limbus/internal/must"
 )
 
 var epoch = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -39,7 +41,7 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 	s := open(t, t.TempDir())
 	events := decisions(0, 3*walkStride+50)
 	events[walkStride-1].Person, events[2*walkStride].Person, events[walkStride+7].Time = "Rare", "Rare", epoch.AddDate(9, 0, 0)
-	all := must(s.AppendAll(events...))
+	all := must.Get(s.AppendAll(events...))
 	rapid.Check(t, func(t *rapid.T) {
 		seq := rapid.OneOf(rapid.Just(uint64(0)), rapid.Uint64Range(0, uint64(len(all)+5)))
 		q := Query{
@@ -56,7 +58,7 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 		if q.Newest {
 			slices.Reverse(want)
 		}
-		if got, want := seqs(must(s.Events(q))), seqs(want[:min(len(want), q.Limit)]); !slices.Equal(got, want) {
+		if got, want := seqs(must.Get(s.Events(q))), seqs(want[:min(len(want), q.Limit)]); !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
@@ -64,7 +66,7 @@ func TestQueriesAgreeWithAPlainFilter(t *testing.T) {
 
 func TestADecisionAlwaysHasItsFields(t *testing.T) {
 	const want = `{"seq":1,"time":"2030-01-01T00:00:00Z","type":"decision","result":"denied","person":"","reason":"","score":0,"latency_ms":0}`
-	if got := must(json.Marshal(Event{Seq: 1, Time: epoch, Type: TypeDecision, Result: Denied})); string(got) != want {
+	if got := must.Get(json.Marshal(Event{Seq: 1, Time: epoch, Type: TypeDecision, Result: Denied})); string(got) != want {
 		t.Errorf("got %s", got)
 	}
 }
@@ -81,12 +83,12 @@ func TestBadEventsAreRefusedWithoutAlarm(t *testing.T) {
 
 func TestJournalStaysWithinItsBound(t *testing.T) {
 	const bound = 256 << 10
-	s := must(Open(t.TempDir(), Options{Machine: bare, JournalBytes: bound}))
-	defer func() { ok(t, s.Close()) }()
+	s := must.Get(Open(t.TempDir(), Options{Machine: bare, JournalBytes: bound}))
+	defer func() { must.OK(t, s.Close()) }()
 	for n := range 200 {
-		must(s.AppendAll(decisions(n*50, n*50+50)...))
+		must.Get(s.AppendAll(decisions(n*50, n*50+50)...))
 	}
-	chain := must(s.VerifyJournal())
+	chain := must.Get(s.VerifyJournal())
 	if size := s.journal.Load().db.size(); size > 3*bound/2 || chain.Last != 10_000 || chain.Events < 500 || chain.Gaps != 0 {
 		t.Errorf("%d bytes hold %+v", size, chain)
 	}
@@ -97,13 +99,13 @@ func TestOldEventsAreDropped(t *testing.T) {
 	s := open(t, t.TempDir())
 	events := decisions(0, 100)
 	events[3].Time, events[80].Time = epoch.AddDate(50, 0, 0), time.Unix(0, 0) // by a wrong clock
-	must(s.AppendAll(events...))
-	if dropped := must(s.DropEvents(epoch.Add(100*time.Minute), time.Hour)); dropped != 40 || must(s.VerifyJournal()).First != 41 {
+	must.Get(s.AppendAll(events...))
+	if dropped := must.Get(s.DropEvents(epoch.Add(100*time.Minute), time.Hour)); dropped != 40 || must.Get(s.VerifyJournal()).First != 41 {
 		t.Errorf("dropped %d", dropped)
 	}
-	must(s.DropEvents(epoch.AddDate(99, 0, 0), time.Hour))
-	ok(t, s.Rotate("test"))
-	if next := must(reopen(t, s).Append(Event{Type: "test"})); next.Seq != 102 {
+	must.Get(s.DropEvents(epoch.AddDate(99, 0, 0), time.Hour))
+	must.OK(t, s.Rotate("test"))
+	if next := must.Get(reopen(t, s).Append(Event{Type: "test"})); next.Seq != 102 {
 		t.Errorf("an emptied journal went on from %d", next.Seq)
 	}
 }
@@ -111,10 +113,10 @@ func TestOldEventsAreDropped(t *testing.T) {
 func TestFollowingAndCursors(t *testing.T) {
 	s := open(t, t.TempDir())
 	appended := s.Appended()
-	go func() { must(s.Append(Event{Type: "test"})) }()
+	go func() { must.Get(s.Append(Event{Type: "test"})) }()
 	<-appended
-	ok(t, s.SetCursor("mqtt", must(s.LastSeq())))
-	if s = reopen(t, s); must(s.Cursor("mqtt")) != 1 || must(s.Cursor("other")) != 0 {
+	must.OK(t, s.SetCursor("mqtt", must.Get(s.LastSeq())))
+	if s = reopen(t, s); must.Get(s.Cursor("mqtt")) != 1 || must.Get(s.Cursor("other")) != 0 {
 		t.Error("the cursors are wrong")
 	}
 }
@@ -122,9 +124,9 @@ func TestFollowingAndCursors(t *testing.T) {
 // edited changes a closed store's file with bbolt itself, as someone without the key could.
 func edited(t *testing.T, s *Store, name string, change func(*bolt.Tx) error) {
 	t.Helper()
-	ok(t, s.Close())
-	db := must(bolt.Open(s.dir.path(name), 0o600, nil))
-	ok(t, errors.Join(db.Update(change), db.Close()))
+	must.OK(t, s.Close())
+	db := must.Get(bolt.Open(s.dir.path(name), 0o600, nil))
+	must.OK(t, errors.Join(db.Update(change), db.Close()))
 }
 
 func TestEditsToTheJournalShow(t *testing.T) {
@@ -136,15 +138,15 @@ func TestEditsToTheJournalShow(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := open(t, t.TempDir())
-			must(s.AppendAll(decisions(0, 1500)...))
+			must.Get(s.AppendAll(decisions(0, 1500)...))
 			edited(t, s, journalFile, change)
 			s = open(t, s.Dir())
 			if chain, err := s.VerifyJournal(); !errors.Is(err, ErrDamaged) && !chain.Rebuilt {
 				t.Errorf("verified: %+v, %v", chain, err)
 			}
-			ok(t, s.Check())
-			kept := must(s.Events(Query{Types: []string{TypeDecision}}))
-			if next := must(s.Append(Event{Type: "test"})); len(kept) < 1499 || next.Seq <= 1501 || !hasAlarm(s, AlarmDamaged) {
+			must.OK(t, s.Check())
+			kept := must.Get(s.Events(Query{Types: []string{TypeDecision}}))
+			if next := must.Get(s.Append(Event{Type: "test"})); len(kept) < 1499 || next.Seq <= 1501 || !hasAlarm(s, AlarmDamaged) {
 				t.Errorf("%d events kept, next is %d, alarms %v", len(kept), next.Seq, s.Alarms())
 			}
 		})
@@ -160,23 +162,23 @@ func spent() time.Duration {
 
 // BenchmarkJournal times the operations that people wait for, on a million events.
 func BenchmarkJournal(b *testing.B) {
-	s := must(Open(b.TempDir(), Options{Machine: bare}))
+	s := must.Get(Open(b.TempDir(), Options{Machine: bare}))
 	for n := 0; n < 1_000_000; n += MaxPage {
-		must(s.AppendAll(decisions(n, n+MaxPage)...))
+		must.Get(s.AppendAll(decisions(n, n+MaxPage)...))
 	}
-	ok(b, s.journal.Load().summarize())
+	must.OK(b, s.journal.Load().summarize())
 	b.Logf("they take %d MB", s.journal.Load().db.size()>>20)
 	for _, operation := range []struct {
 		name string
 		run  func()
 	}{
-		{"append", func() { must(s.Append(decisions(0, 1)[0])) }},
-		{"page", func() { must(s.Events(Query{Newest: true, Before: 500_000, Limit: 100})) }},
-		{"person", func() { must(s.Events(Query{Person: "absent"})) }},
-		{"day", func() { must(s.Events(Query{Since: epoch.AddDate(1, 0, 0), Until: epoch.AddDate(1, 0, 1)})) }},
-		{"text", func() { must(s.Events(Query{Text: "absent"})) }},
-		{"verify", func() { must(s.VerifyJournal()) }},
-		{"open", func() { ok(b, s.Close()); s = must(Open(s.Dir(), Options{Machine: bare})) }},
+		{"append", func() { must.Get(s.Append(decisions(0, 1)[0])) }},
+		{"page", func() { must.Get(s.Events(Query{Newest: true, Before: 500_000, Limit: 100})) }},
+		{"person", func() { must.Get(s.Events(Query{Person: "absent"})) }},
+		{"day", func() { must.Get(s.Events(Query{Since: epoch.AddDate(1, 0, 0), Until: epoch.AddDate(1, 0, 1)})) }},
+		{"text", func() { must.Get(s.Events(Query{Text: "absent"})) }},
+		{"verify", func() { must.Get(s.VerifyJournal()) }},
+		{"open", func() { must.OK(b, s.Close()); s = must.Get(Open(s.Dir(), Options{Machine: bare})) }},
 	} {
 		b.Run(operation.name, func(b *testing.B) {
 			before := spent()
@@ -186,5 +188,5 @@ func BenchmarkJournal(b *testing.B) {
 			b.ReportMetric((spent()-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
-	ok(b, s.Close())
+	must.OK(b, s.Close())
 }

@@ -11,15 +11,17 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"limbus/internal/must"
 )
 
 // contents reads every file under dir.
 func contents(t testing.TB, dir string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
-	ok(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	must.OK(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
-			files[name] = string(must(os.ReadFile(filepath.Join(dir, name))))
+			files[name] = string(must.Get(os.ReadFile(filepath.Join(dir, name))))
 		}
 		return err
 	}))
@@ -29,8 +31,8 @@ func contents(t testing.TB, dir string) map[string]string {
 func writeFiles(t testing.TB, dir string, files map[string]string) {
 	t.Helper()
 	for name, content := range files {
-		ok(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
-		ok(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
+		must.OK(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
+		must.OK(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 	}
 }
 
@@ -47,7 +49,7 @@ func closedStore(t *testing.T, names ...string) string {
 	t.Helper()
 	s := open(t, t.TempDir())
 	enrol(t, s, names...)
-	ok(t, s.Close())
+	must.OK(t, s.Close())
 	return s.Dir()
 }
 
@@ -70,7 +72,7 @@ func TestMissingOrWrongKeyChangesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := closedStore(t, "Ada")
 			for _, name := range c.remove {
-				ok(t, os.RemoveAll(filepath.Join(dir, name)))
+				must.OK(t, os.RemoveAll(filepath.Join(dir, name)))
 			}
 			writeFiles(t, dir, c.replace)
 			before := contents(t, dir)
@@ -116,10 +118,10 @@ func TestTheStrongestSecretIsUsed(t *testing.T) {
 func TestACardOpensOnAnotherBoardOnlyWithTheRecoveryKey(t *testing.T) {
 	dir := t.TempDir()
 	dead, spare := board(t, map[string]string{otpPath: strings.Repeat("a", 32)}), board(t, map[string]string{otpPath: strings.Repeat("b", 32)})
-	s := must(Open(dir, Options{Machine: dead}))
+	s := must.Get(Open(dir, Options{Machine: dead}))
 	enrol(t, s, "Ada")
-	replaced, recovery := must(s.NewRecoveryKey("test")), must(s.NewRecoveryKey("test"))
-	ok(t, errors.Join(s.Rotate("test"), s.Close()))
+	replaced, recovery := must.Get(s.NewRecoveryKey("test")), must.Get(s.NewRecoveryKey("test"))
+	must.OK(t, errors.Join(s.Rotate("test"), s.Close()))
 
 	for _, options := range []Options{{Machine: spare}, {Machine: bare}, {Machine: spare, RecoveryKey: replaced}, {Machine: spare, RecoveryKey: recovery[:70]}} {
 		if _, err := Open(dir, options); err == nil || !strings.Contains(err.Error(), "recover") {
@@ -127,22 +129,22 @@ func TestACardOpensOnAnotherBoardOnlyWithTheRecoveryKey(t *testing.T) {
 		}
 	}
 	typed := strings.ToLower(recovery[:40] + "\n  " + recovery[40:])
-	ok(t, must(Open(dir, Options{Machine: spare, RecoveryKey: typed})).Close())
+	must.OK(t, must.Get(Open(dir, Options{Machine: spare, RecoveryKey: typed})).Close())
 	if _, err := Open(dir, Options{Machine: dead}); !errors.Is(err, ErrKey) {
 		t.Errorf("the old board still opens it: %v", err)
 	}
-	s = must(Open(dir, Options{Machine: spare}))
+	s = must.Get(Open(dir, Options{Machine: spare}))
 	holds(t, s, "Ada")
 	whole(t, s)
-	ok(t, s.Close())
+	must.OK(t, s.Close())
 }
 
 func TestRotationStrengthensTheBindingButNeverWeakensIt(t *testing.T) {
 	var secret []byte
-	s := must(Open(t.TempDir(), Options{Machine: func(Binding) []byte { return secret }}))
-	defer func() { ok(t, s.Close()) }()
+	s := must.Get(Open(t.TempDir(), Options{Machine: func(Binding) []byte { return secret }}))
+	defer func() { must.OK(t, s.Close()) }()
 	secret = []byte("a TPM is fitted")
-	if ok(t, s.Rotate("test")); s.Keys().Binding != BindTPM {
+	if must.OK(t, s.Rotate("test")); s.Keys().Binding != BindTPM {
 		t.Errorf("keys: %+v", s.Keys())
 	}
 	secret = nil
@@ -155,32 +157,32 @@ func TestRotationStrengthensTheBindingButNeverWeakensIt(t *testing.T) {
 func TestRotationKeepsEverythingAndRetiresTheOldKeys(t *testing.T) {
 	s := open(t, t.TempDir())
 	bo := enrol(t, s, "Ada", "Bo")[1]
-	ok(t, errors.Join(s.Remove("test", bo.ID), s.SetSetting("name", "value"), s.SetCursor("mqtt", 2)))
-	old, hash := contents(t, s.Dir()), must(s.VerifyJournal()).Hash
+	must.OK(t, errors.Join(s.Remove("test", bo.ID), s.SetSetting("name", "value"), s.SetCursor("mqtt", 2)))
+	old, hash := contents(t, s.Dir()), must.Get(s.VerifyJournal()).Hash
 
 	var door sync.WaitGroup
 	door.Go(func() {
 		for _, e := range decisions(0, 50) {
-			must(s.Append(e))
-			must(s.Events(Query{Newest: true, Limit: 5}))
+			must.Get(s.Append(e))
+			must.Get(s.Events(Query{Newest: true, Limit: 5}))
 		}
 	})
-	ok(t, s.Rotate("test"))
+	must.OK(t, s.Rotate("test"))
 	door.Wait()
 
 	s = reopen(t, s)
 	holds(t, s, "Ada")
 	whole(t, s)
-	if !s.Removed(bo.ID) || must(s.Cursor("mqtt")) != 2 || !must(s.Setting("name", new(string))) || must(s.VerifyJournal()).Events != 54 {
-		t.Errorf("something was lost: %+v", must(s.VerifyJournal()))
+	if !s.Removed(bo.ID) || must.Get(s.Cursor("mqtt")) != 2 || !must.Get(s.Setting("name", new(string))) || must.Get(s.VerifyJournal()).Events != 54 {
+		t.Errorf("something was lost: %+v", must.Get(s.VerifyJournal()))
 	}
-	ok(t, s.journal.Load().walk(2, 4, false, func(_ uint64, e entry) (bool, error) {
+	must.OK(t, s.journal.Load().walk(2, 4, false, func(_ uint64, e entry) (bool, error) {
 		if got := hex.EncodeToString(e.hash()); got != hash {
 			t.Errorf("a hash noted before the rotation is now %s", got)
 		}
 		return true, nil
 	}))
-	ok(t, s.Close())
+	must.OK(t, s.Close())
 	writeFiles(t, s.Dir(), pick(old, append(masterFiles[:], tableFiles[:]...)...))
 	if _, err := Open(s.Dir(), Options{Machine: bare}); !errors.Is(err, ErrKey) {
 		t.Errorf("the old keys open the new files: %v", err)
@@ -192,11 +194,11 @@ func TestABackupFromAnyoneElseIsRefused(t *testing.T) {
 	if err := s.Backup("test", new(bytes.Buffer)); !errors.Is(err, ErrNoRecoveryKey) {
 		t.Errorf("with no recovery key: %v", err)
 	}
-	recovery := must(s.NewRecoveryKey("test"))
+	recovery := must.Get(s.NewRecoveryKey("test"))
 	var forged bytes.Buffer // made with only what the card shows
-	w := must(s.wrapped.encryptForRecovery(&forged))
-	must(w.Write([]byte(`{"format":1}` + "\n" + `{"removal":{}}` + "\n")))
-	ok(t, w.Close())
+	w := must.Get(s.wrapped.encryptForRecovery(&forged))
+	must.Get(w.Write([]byte(`{"format":1}` + "\n" + `{"removal":{}}` + "\n")))
+	must.OK(t, w.Close())
 	for _, err := range ReadBackup(&forged, recovery) {
 		if err == nil || !strings.Contains(err.Error(), "not made by the terminal") {
 			t.Errorf("got %v", err)

@@ -8,13 +8,15 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"limbus/internal/must"
 )
 
 func TestPeopleSurviveReopening(t *testing.T) {
 	s := open(t, t.TempDir())
 	ada := enrol(t, s, "Ada", "Émile", "李")[0].Person
 	ada.Card, ada.Groups, ada.ValidUntil = "0042", []string{"staff", " night  shift", "staff"}, time.Date(2031, 1, 1, 0, 0, 0, 0, time.UTC)
-	ada = must(s.Update("test", ada))
+	ada = must.Get(s.Update("test", ada))
 
 	s = reopen(t, s)
 	holds(t, s, "Ada", "Émile", "李")
@@ -45,7 +47,7 @@ func TestPutRefusesOnlyTheBadRecords(t *testing.T) {
 		newRecord(" "), newRecord("a\x1b[2Jb"), newRecord(strings.Repeat("x", 129)), newRecord("\xff"), threeEyes,
 	}
 	want := []error{nil, ErrConflict, ErrConflict, ErrConflict, ErrInvalid, ErrInvalid, ErrInvalid, ErrInvalid, ErrInvalid}
-	for i, err := range must(s.Put("test", records...)) {
+	for i, err := range must.Get(s.Put("test", records...)) {
 		if !errors.Is(err, want[i]) {
 			t.Errorf("record %d: got %v, want %v", i, err, want[i])
 		}
@@ -56,13 +58,13 @@ func TestPutRefusesOnlyTheBadRecords(t *testing.T) {
 
 func TestSpellingsOfOneNameOrCard(t *testing.T) {
 	s := open(t, t.TempDir())
-	ok(t, must(s.Put("test", &Record{Person: Person{Name: "Pat O’Neil\u200b", Card: "018 : ０4097"}}))[0])
+	must.OK(t, must.Get(s.Put("test", &Record{Person: Person{Name: "Pat O’Neil\u200b", Card: "018 : ０4097"}}))[0])
 	byName, _ := s.Person("pat o'neil")
 	if byCard, _ := s.PersonByCard("1183745"); byName.Card != "18:4097" || byCard.ID != byName.ID {
 		t.Errorf("by name %+v, by card %+v", byName, byCard)
 	}
 	for card, want := range map[string]error{"1183745": ErrConflict, "n/a": ErrInvalid, "1:2:3": ErrInvalid, "000": nil} {
-		if err := must(s.Put("test", &Record{Person: Person{Name: "Bo " + card, Card: card}}))[0]; !errors.Is(err, want) {
+		if err := must.Get(s.Put("test", &Record{Person: Person{Name: "Bo " + card, Card: card}}))[0]; !errors.Is(err, want) {
 			t.Errorf("card %s: got %v, want %v", card, err, want)
 		}
 	}
@@ -71,15 +73,15 @@ func TestSpellingsOfOneNameOrCard(t *testing.T) {
 func TestRemovalsWinOverCopies(t *testing.T) {
 	origin, s := open(t, t.TempDir()), open(t, t.TempDir())
 	records := enrol(t, origin, "Ada", "Bo", "Cy")
-	ok(t, s.Remove("test", records[2].ID)) // the removal arrives before the person
-	if refused := must(s.Apply("test", records...)); refused[0] != nil || !errors.Is(refused[2], ErrRemoved) {
+	must.OK(t, s.Remove("test", records[2].ID)) // the removal arrives before the person
+	if refused := must.Get(s.Apply("test", records...)); refused[0] != nil || !errors.Is(refused[2], ErrRemoved) {
 		t.Fatalf("refused: %v", refused)
 	}
-	ok(t, s.Remove("test", records[1].ID))
+	must.OK(t, s.Remove("test", records[1].ID))
 
 	s = reopen(t, s)
 	records[1].Revision = 99
-	if refused := must(s.Apply("test", records...)); !errors.Is(refused[0], ErrStale) || !errors.Is(refused[1], ErrRemoved) {
+	if refused := must.Get(s.Apply("test", records...)); !errors.Is(refused[0], ErrStale) || !errors.Is(refused[1], ErrRemoved) {
 		t.Fatalf("refused: %v", refused)
 	}
 	holds(t, s, "Ada")
@@ -95,15 +97,15 @@ func TestRemovalsWinOverCopies(t *testing.T) {
 func TestForgottenPeopleMayReturn(t *testing.T) {
 	s, ada := open(t, t.TempDir()), enrol(t, open(t, t.TempDir()), "Ada")[0]
 	ada.Origin, ada.Revision = "site", 5
-	ok(t, must(s.Mirror("test", ada))[0])
-	ok(t, s.Forget("test", ada.ID))
+	must.OK(t, must.Get(s.Mirror("test", ada))[0])
+	must.OK(t, s.Forget("test", ada.ID))
 	s = reopen(t, s)
 	holds(t, s)
 	ada.Revision = 1
-	ok(t, must(s.Mirror("test", ada))[0])
+	must.OK(t, must.Get(s.Mirror("test", ada))[0])
 	edited := ada.Person
 	edited.Origin = "forged"
-	if got := must(s.Update("test", edited)); got.Origin != "site" {
+	if got := must.Get(s.Update("test", edited)); got.Origin != "site" {
 		t.Errorf("an edit changed the origin to %q", got.Origin)
 	}
 	holds(t, s, "Ada")
@@ -115,7 +117,7 @@ func TestOnlyOneProcessOpensAStore(t *testing.T) {
 	if _, err := Open(s.Dir(), Options{}); !errors.Is(err, ErrLocked) {
 		t.Fatalf("got %v", err)
 	}
-	ok(t, s.Close())
+	must.OK(t, s.Close())
 	if _, err := s.Append(Event{Type: "test"}); !errors.Is(err, ErrClosed) {
 		t.Errorf("append after close: %v", err)
 	}
@@ -123,15 +125,15 @@ func TestOnlyOneProcessOpensAStore(t *testing.T) {
 
 func TestSettings(t *testing.T) {
 	s := open(t, t.TempDir())
-	ok(t, s.SetSetting("a/1", map[string]int{"x": 1}, Event{Type: "config"}))
-	ok(t, s.SetSetting("a/2", "gone"))
-	ok(t, s.SetSetting("a/2", nil))
+	must.OK(t, s.SetSetting("a/1", map[string]int{"x": 1}, Event{Type: "config"}))
+	must.OK(t, s.SetSetting("a/2", "gone"))
+	must.OK(t, s.SetSetting("a/2", nil))
 	s = reopen(t, s)
 	var got map[string]int
-	if !must(s.Setting("a/1", &got)) || got["x"] != 1 || len(s.SettingNames("a/")) != 1 {
+	if !must.Get(s.Setting("a/1", &got)) || got["x"] != 1 || len(s.SettingNames("a/")) != 1 {
 		t.Errorf("got %v among %v", got, s.SettingNames(""))
 	}
-	if events := must(s.EventsAfter(0, 0)); len(events) != 1 || events[0].Type != "config" {
+	if events := must.Get(s.EventsAfter(0, 0)); len(events) != 1 || events[0].Type != "config" {
 		t.Errorf("events: %v", events)
 	}
 	whole(t, s)
@@ -140,7 +142,7 @@ func TestSettings(t *testing.T) {
 func FuzzRecord(f *testing.F) {
 	small := newRecord("Ada")
 	small.Eyes = []Eye{{Reference: small.Eyes[0].Reference}}
-	f.Add(must(small.MarshalBinary()))
+	f.Add(must.Get(small.MarshalBinary()))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var first, second Record
 		if first.UnmarshalBinary(data) != nil {
@@ -150,7 +152,7 @@ func FuzzRecord(f *testing.F) {
 		if err != nil {
 			return // a date that JSON reads but cannot write
 		}
-		ok(t, second.UnmarshalBinary(again))
+		must.OK(t, second.UnmarshalBinary(again))
 		if !reflect.DeepEqual(first.Eyes, second.Eyes) {
 			t.Error("the eyes changed")
 		}
@@ -166,9 +168,9 @@ func BenchmarkUpkeep(b *testing.B) {
 			names = append(names, strconv.Itoa(n+i))
 		}
 		enrol(b, s, names...)
-		must(s.AppendAll(decisions(0, 10_000)...))
+		must.Get(s.AppendAll(decisions(0, 10_000)...))
 	}
-	must(s.NewRecoveryKey("benchmark"))
+	must.Get(s.NewRecoveryKey("benchmark"))
 	b.Logf("the gallery takes %d MB", s.gallery.db.size()>>20)
 	for name, run := range map[string]func() error{
 		"check":  s.Check,
@@ -184,11 +186,11 @@ func BenchmarkUpkeep(b *testing.B) {
 				go func() { done <- run() }()
 				for len(done) == 0 {
 					start := time.Now()
-					must(s.Append(decisions(0, 1)[0]))
+					must.Get(s.Append(decisions(0, 1)[0]))
 					longest = max(longest, time.Since(start))
 					time.Sleep(10 * time.Millisecond)
 				}
-				ok(b, <-done)
+				must.OK(b, <-done)
 			}
 			b.ReportMetric((spent()-before).Seconds()/float64(b.N), "cpu-s/op")
 			b.ReportMetric(longest.Seconds()*1000, "longest-append-ms")

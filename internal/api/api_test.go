@@ -14,52 +14,39 @@ import (
 	"testing"
 	"time"
 
+	"limbus/internal/must"
 	"limbus/internal/people"
 	"limbus/internal/synth"
 	"limbus/store"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func ok(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // daemon serves a new store on its socket, in a folder whose path is too long for a socket address.
 func daemon(t *testing.T) (*Server, *Client) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), strings.Repeat("long/", 40))
-	s := must(store.Open(dir, store.Options{}))
-	ok(t, os.WriteFile(filepath.Join(dir, SocketName), nil, 0o600)) // as a killed daemon leaves it
-	server := New(must(people.Recall(s)))
+	s := must.Get(store.Open(dir, store.Options{}))
+	must.OK(t, os.WriteFile(filepath.Join(dir, SocketName), nil, 0o600)) // as a killed daemon leaves it
+	server := New(must.Get(people.Recall(s)))
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error)
 	go func() { served <- Serve(ctx, dir, server) }()
-	client := must(Connect(t.Context(), dir, nil))
+	client := must.Get(Connect(t.Context(), dir, nil))
 	t.Cleanup(func() {
-		ok(t, client.Close())
+		must.OK(t, client.Close())
 		stop()
-		ok(t, errors.Join(<-served, server.registry.Recognizer().Close(), s.Close()))
+		must.OK(t, errors.Join(<-served, server.registry.Recognizer().Close(), s.Close()))
 	})
-	ok(t, client.Call(t.Context(), http.MethodGet, "/v1/store", nil, nil))
+	must.OK(t, client.Call(t.Context(), http.MethodGet, "/v1/store", nil, nil))
 	return server, client
 }
 
 func TestSocketIsForOwnerAndGroup(t *testing.T) {
 	server, client := daemon(t)
-	if mode := must(os.Stat(filepath.Join(server.store.Dir(), SocketName))).Mode(); mode != os.ModeSocket|0o660 || client.Local() {
+	if mode := must.Get(os.Stat(filepath.Join(server.store.Dir(), SocketName))).Mode(); mode != os.ModeSocket|0o660 || client.Local() {
 		t.Errorf("mode %v, local %v", mode, client.Local())
 	}
-	ok(t, client.Enrol(t.Context(), []Applicant{{Name: "Ada"}}, func(Applicant, people.Receipt) error { return nil }))
-	if actor := must(server.store.EventsAfter(0, 1))[0].Actor; actor != peer(nil) {
+	must.OK(t, client.Enrol(t.Context(), []Applicant{{Name: "Ada"}}, func(Applicant, people.Receipt) error { return nil }))
+	if actor := must.Get(server.store.EventsAfter(0, 1))[0].Actor; actor != peer(nil) {
 		t.Errorf("the actor is %q, want %q", actor, peer(nil))
 	}
 }
@@ -69,16 +56,16 @@ func TestCommandsTakeTurnsWithNoDaemon(t *testing.T) {
 	if _, err := Dial(t.Context(), dir); !errors.Is(err, ErrNoDaemon) {
 		t.Fatalf("dial: %v", err)
 	}
-	first := must(Connect(t.Context(), dir, nil))
+	first := must.Get(Connect(t.Context(), dir, nil))
 	brief, cancel := context.WithTimeout(t.Context(), time.Nanosecond)
 	defer cancel()
 	if _, err := Connect(brief, dir, nil); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("a second command did not wait: %v", err)
 	}
 	second := make(chan *Client)
-	go func() { second <- must(Connect(t.Context(), dir, nil)) }()
-	ok(t, first.Close())
-	ok(t, (<-second).Close())
+	go func() { second <- must.Get(Connect(t.Context(), dir, nil)) }()
+	must.OK(t, first.Close())
+	must.OK(t, (<-second).Close())
 }
 
 func TestBadRequests(t *testing.T) {
@@ -119,13 +106,13 @@ func TestOnePersonSpreadOverRequests(t *testing.T) {
 		file := bytes.NewBufferString("not an image")
 		if i == 0 || i == maxImages+1 {
 			file.Reset()
-			ok(t, png.Encode(file, synth.Image(uint64(i+1), 1)))
+			must.OK(t, png.Encode(file, synth.Image(uint64(i+1), 1)))
 		}
 		applicant.Files[i].Path = filepath.Join(dir, fmt.Sprint(i))
-		ok(t, os.WriteFile(applicant.Files[i].Path, file.Bytes(), 0o600))
+		must.OK(t, os.WriteFile(applicant.Files[i].Path, file.Bytes(), 0o600))
 	}
 	var got people.Receipt
-	ok(t, client.Enrol(t.Context(), []Applicant{applicant}, func(_ Applicant, receipt people.Receipt) error {
+	must.OK(t, client.Enrol(t.Context(), []Applicant{applicant}, func(_ Applicant, receipt people.Receipt) error {
 		got = receipt
 		return nil
 	}))

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"limbus/internal/must"
 )
 
 func TestDateSpellings(t *testing.T) {
@@ -27,7 +29,7 @@ func TestDateSpellings(t *testing.T) {
 			t.Errorf("%s: %v", text, err)
 		}
 	}
-	if got := must(ParseDate("03/04/2027", DayFirst, zone)); got.Start().Month() != time.April {
+	if got := must.Get(ParseDate("03/04/2027", DayFirst, zone)); got.Start().Month() != time.April {
 		t.Errorf("day first: %v", got)
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"limbus/internal/must"
 	"limbus/internal/synth"
 	"limbus/pipeline/template"
 	"limbus/store"
@@ -38,15 +39,15 @@ type summary struct {
 }
 
 func summarize(s *store.Store) summary {
-	sum := summary{People: s.People(), Templates: map[string][]string{}, Events: must(s.EventsAfter(0, 0))}
-	must(s.Setting("example", &sum.Setting))
+	sum := summary{People: s.People(), Templates: map[string][]string{}, Events: must.Get(s.EventsAfter(0, 0))}
+	must.Get(s.Setting("example", &sum.Setting))
 	for _, removal := range s.Removals() {
 		sum.Removed = append(sum.Removed, removal.ID)
 	}
 	for _, p := range sum.People {
-		for _, eye := range must(s.Record(p.ID)).Eyes {
+		for _, eye := range must.Get(s.Record(p.ID)).Eyes {
 			for _, t := range slices.Concat([]template.Template{eye.Reference}, eye.Samples, eye.Spares) {
-				bits := must(binary.Append(must(binary.Append(nil, binary.BigEndian, t.Iris)), binary.BigEndian, t.Periocular))
+				bits := must.Get(binary.Append(must.Get(binary.Append(nil, binary.BigEndian, t.Iris)), binary.BigEndian, t.Periocular))
 				sum.Templates[p.Name] = append(sum.Templates[p.Name], fmt.Sprintf("%s %s %x", eye.Side, t.Version, sha256.Sum256(bits)))
 			}
 		}
@@ -59,52 +60,52 @@ func TestWriteGolden(t *testing.T) {
 		t.Skip("give -write-golden")
 	}
 	dir, day := t.TempDir(), time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
-	s := must(store.Open(filepath.Join(dir, "data"), store.Options{Machine: func(store.Binding) []byte { return nil }}))
-	r := must(New(s, defaultModel(), Options{}))
+	s := must.Get(store.Open(filepath.Join(dir, "data"), store.Options{Machine: func(store.Binding) []byte { return nil }}))
+	r := must.Get(New(s, defaultModel(), Options{}))
 	left := shots(r, 1, 1, 2, 3)
 	left[0].Side = "left"
 	details := Details{Groups: &[]string{"staff"}, Card: new("4711"), ValidFrom: &day, ValidUntil: new(day.AddDate(100, 0, 0)), Consent: &day}
-	for _, outcome := range must(r.Enrol("generator",
+	for _, outcome := range must.Get(r.Enrol("generator",
 		Enrolment{Name: "Synthetic One", Probes: join(left, shots(r, 2, 4, 5)), Details: details},
 		Enrolment{Name: "Synthétique 二", Probes: shots(r, 3, 6), Details: Details{Suspended: new(true)}},
 		Enrolment{Name: "Removed", Probes: shots(r, 4, 7)},
 	)) {
-		ok(t, outcome.Err)
+		must.OK(t, outcome.Err)
 	}
-	must(r.Remove("generator", "Removed"))
-	must(s.Append(store.Event{Type: store.TypeDecision, Result: store.Granted, Person: "Synthetic One", Score: 20.5, LatencyMS: 40}))
+	must.Get(r.Remove("generator", "Removed"))
+	must.Get(s.Append(store.Event{Type: store.TypeDecision, Result: store.Granted, Person: "Synthetic One", Score: 20.5, LatencyMS: 40}))
 	var backup, visit, archive bytes.Buffer
-	key := must(s.NewRecoveryKey("generator"))
-	ok(t, errors.Join(s.SetSetting("example", "value"), s.Backup("generator", &backup), jpeg.Encode(&visit, synth.Image(1, 8), &jpeg.Options{Quality: 90})))
+	key := must.Get(s.NewRecoveryKey("generator"))
+	must.OK(t, errors.Join(s.SetSetting("example", "value"), s.Backup("generator", &backup), jpeg.Encode(&visit, synth.Image(1, 8), &jpeg.Options{Quality: 90})))
 	for name, content := range map[string][]byte{
-		"backup": backup.Bytes(), "recovery-key": []byte(key), "visit.jpg": visit.Bytes(), "summary.json": must(json.Marshal(summarize(s))),
+		"backup": backup.Bytes(), "recovery-key": []byte(key), "visit.jpg": visit.Bytes(), "summary.json": must.Get(json.Marshal(summarize(s))),
 	} {
-		ok(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+		must.OK(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
 	zipped := zip.NewWriter(&archive)
-	ok(t, errors.Join(s.Close(), zipped.AddFS(os.DirFS(dir)), zipped.Close(), os.MkdirAll("testdata", 0o755)))
-	ok(t, os.WriteFile(fmt.Sprintf("testdata/golden-%d.zip", store.Format), archive.Bytes(), 0o644))
+	must.OK(t, errors.Join(s.Close(), zipped.AddFS(os.DirFS(dir)), zipped.Close(), os.MkdirAll("testdata", 0o755)))
+	must.OK(t, os.WriteFile(fmt.Sprintf("testdata/golden-%d.zip", store.Format), archive.Bytes(), 0o644))
 }
 
 func TestGoldenStores(t *testing.T) {
 	for format := 1; format <= store.Format; format++ {
-		files, dir := must(zip.OpenReader(fmt.Sprintf("testdata/golden-%d.zip", format))), t.TempDir()
-		t.Cleanup(func() { ok(t, files.Close()) })
+		files, dir := must.Get(zip.OpenReader(fmt.Sprintf("testdata/golden-%d.zip", format))), t.TempDir()
+		t.Cleanup(func() { must.OK(t, files.Close()) })
 		var want summary
-		ok(t, errors.Join(os.CopyFS(dir, files), json.Unmarshal(must(fs.ReadFile(files, "summary.json")), &want)))
+		must.OK(t, errors.Join(os.CopyFS(dir, files), json.Unmarshal(must.Get(fs.ReadFile(files, "summary.json")), &want)))
 
 		opened, restored := openRegistry(t, filepath.Join(dir, "data"), defaultModel()), openRegistry(t, t.TempDir(), defaultModel())
-		must(restored.Restore("test", must(files.Open("backup")), string(must(fs.ReadFile(files, "recovery-key")))))
+		must.Get(restored.Restore("test", must.Get(files.Open("backup")), string(must.Get(fs.ReadFile(files, "recovery-key")))))
 		for name, r := range map[string]*Registry{"store": opened, "backup": restored} {
 			got := summarize(r.store)
 			if got.Events = got.Events[:len(want.Events)]; !reflect.DeepEqual(got, want) {
 				t.Errorf("the %s of format %d holds\n%+v, want\n%+v", name, format, got, want)
 			}
-			if ok(t, r.store.Check()); len(r.store.Alarms()) > 0 {
+			if must.OK(t, r.store.Check()); len(r.store.Alarms()) > 0 {
 				t.Errorf("the %s of format %d raises %v", name, format, r.store.Alarms())
 			}
-			visit := Image{Data: must(fs.ReadFile(files, "visit.jpg"))}
-			if v := must(r.IdentifyImages(t.Context(), "", []Image{visit}))[0]; v.Person != "Synthetic One" {
+			visit := Image{Data: must.Get(fs.ReadFile(files, "visit.jpg"))}
+			if v := must.Get(r.IdentifyImages(t.Context(), "", []Image{visit}))[0]; v.Person != "Synthetic One" {
 				t.Errorf("today's model does not know someone in the %s of format %d: %+v", name, format, v)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"limbus/internal/must"
 	"limbus/internal/synth"
 	"limbus/pipeline"
 	"limbus/pipeline/match"
@@ -16,43 +17,29 @@ import (
 	"limbus/store"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func ok(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 var (
-	defaultModel = sync.OnceValue(func() *pipeline.Recognizer { return must(pipeline.New(pipeline.Options{})) })
-	gaborModel   = sync.OnceValue(func() *pipeline.Recognizer { return must(pipeline.New(pipeline.Options{Method: "gabor"})) })
+	defaultModel = sync.OnceValue(func() *pipeline.Recognizer { return must.Get(pipeline.New(pipeline.Options{})) })
+	gaborModel   = sync.OnceValue(func() *pipeline.Recognizer { return must.Get(pipeline.New(pipeline.Options{Method: "gabor"})) })
 )
 
 func openRegistry(t testing.TB, dir string, recognizer *pipeline.Recognizer) *Registry {
 	t.Helper()
-	s := must(store.Open(dir, store.Options{}))
-	t.Cleanup(func() { ok(t, s.Close()) })
-	return must(New(s, recognizer, Options{}))
+	s := must.Get(store.Open(dir, store.Options{}))
+	t.Cleanup(func() { must.OK(t, s.Close()) })
+	return must.Get(New(s, recognizer, Options{}))
 }
 
 // restart closes the store and opens it again under the given model.
 func restart(t testing.TB, r *Registry, recognizer *pipeline.Recognizer) *Registry {
 	t.Helper()
-	ok(t, r.store.Close())
+	must.OK(t, r.store.Close())
 	return openRegistry(t, r.store.Dir(), recognizer)
 }
 
 // shots examines synthetic images of one eye.
 func shots(r *Registry, identity uint64, numbers ...uint64) (probes []Probe) {
 	for _, n := range numbers {
-		probes = append(probes, must(r.Examine(synth.Image(identity, n))))
+		probes = append(probes, must.Get(r.Examine(synth.Image(identity, n))))
 	}
 	return probes
 }
@@ -79,11 +66,11 @@ func join(lists ...[]Probe) (all []Probe) {
 
 func enrolOne(t testing.TB, r *Registry, e Enrolment) Outcome {
 	t.Helper()
-	return must(r.Enrol("test", e))[0]
+	return must.Get(r.Enrol("test", e))[0]
 }
 
 func who(r *Registry, probes []Probe) string {
-	return must(r.Identify(match.Policy{}, probes...)).Person.Name
+	return must.Get(r.Identify(match.Policy{}, probes...)).Person.Name
 }
 
 func refusalCode(err error) string {
@@ -102,14 +89,14 @@ func TestEnrolIdentifyRemove(t *testing.T) {
 	if got := [3]string{who(r, left), who(r, shots(r, 2, 7)), who(r, stranger)}; got != [3]string{"Ada", "Ada", ""} {
 		t.Errorf("identified %q", got)
 	}
-	if !must(r.Verify(ada.Person.ID, match.Policy{}, left...)).Match || must(r.Verify("", match.Policy{}, left...)).Match {
+	if !must.Get(r.Verify(ada.Person.ID, match.Policy{}, left...)).Match || must.Get(r.Verify("", match.Policy{}, left...)).Match {
 		t.Error("verification ignores the claim")
 	}
-	must(r.Remove("test", "ada"))
+	must.Get(r.Remove("test", "ada"))
 	if who(r, left) != "" || r.Status().Eyes != 0 {
 		t.Error("still known after removal")
 	}
-	ok(t, enrolOne(t, r, Enrolment{Name: "Countess", Probes: left}).Err)
+	must.OK(t, enrolOne(t, r, Enrolment{Name: "Countess", Probes: left}).Err)
 }
 
 func TestPoorImagesAreRefusedWithTheReason(t *testing.T) {
@@ -127,8 +114,8 @@ func TestPoorImagesAreRefusedWithTheReason(t *testing.T) {
 func TestAnEyeHasOneOwner(t *testing.T) {
 	r := openRegistry(t, t.TempDir(), defaultModel())
 	eye := func(n uint64) []Probe { return drawn(r.recognizer.Version(), n, 2) }
-	ok(t, enrolOne(t, r, Enrolment{Name: "Ada", Probes: eye(1)}).Err)
-	outcomes := must(r.Enrol("test",
+	must.OK(t, enrolOne(t, r, Enrolment{Name: "Ada", Probes: eye(1)}).Err)
+	outcomes := must.Get(r.Enrol("test",
 		Enrolment{Name: "Bo", Probes: join(eye(1), eye(2))},
 		Enrolment{Name: "Cy", Probes: eye(2)},
 		Enrolment{Name: "Di", Probes: join(eye(3)[:1], eye(4), eye(5))},
@@ -175,9 +162,9 @@ func TestOneEyeEnrolledTwiceElsewhereAdmitsNeither(t *testing.T) {
 	eye := drawn(r.recognizer.Version(), 1, 1)
 	for i := range 2 {
 		copied := &store.Record{Person: store.Person{ID: fmt.Sprintf("%032x", i+1), Name: fmt.Sprint(i)}, Eyes: []store.Eye{{Reference: eye[0].Template}}}
-		ok(t, must(r.Apply("test", copied))[0])
+		must.OK(t, must.Get(r.Apply("test", copied))[0])
 	}
-	if m := must(r.Identify(match.Policy{}, eye...)); m.Match || !m.Ambiguous || m.Person.ID != "" {
+	if m := must.Get(r.Identify(match.Policy{}, eye...)); m.Match || !m.Ambiguous || m.Person.ID != "" {
 		t.Errorf("got %+v", m)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"limbus/internal/must"
 	"limbus/store"
 )
 
@@ -17,15 +18,15 @@ func TestRestoreMergesAndRemovalsWin(t *testing.T) {
 	for n, name := range []string{"Ada", "Bo", "Cy"} {
 		enrolOne(t, r, Enrolment{Name: name, Probes: eye(uint64(n))})
 	}
-	key := must(r.store.NewRecoveryKey("test"))
+	key := must.Get(r.store.NewRecoveryKey("test"))
 	var backup bytes.Buffer
-	ok(t, errors.Join(r.store.SetSetting("shared", 1), r.store.SetSetting(store.LocalPrefix+"own", 2), r.store.Backup("test", &backup)))
+	must.OK(t, errors.Join(r.store.SetSetting("shared", 1), r.store.SetSetting(store.LocalPrefix+"own", 2), r.store.Backup("test", &backup)))
 
-	must(r.Remove("test", "Bo"))
+	must.Get(r.Remove("test", "Bo"))
 	cy, _ := r.store.Person("Cy")
 	cy.Suspended = true
-	must(r.Update("test", cy))
-	if got := must(r.Restore("test", bytes.NewReader(backup.Bytes()), key)); !reflect.DeepEqual(got, Restored{Current: 2, Removed: 1, SkippedEvents: 5}) {
+	must.Get(r.Update("test", cy))
+	if got := must.Get(r.Restore("test", bytes.NewReader(backup.Bytes()), key)); !reflect.DeepEqual(got, Restored{Current: 2, Removed: 1, SkippedEvents: 5}) {
 		t.Errorf("on the same terminal: %+v", got)
 	}
 	if cy, _ = r.store.Person("Cy"); !cy.Suspended || who(r, eye(1)) != "" {
@@ -34,7 +35,7 @@ func TestRestoreMergesAndRemovalsWin(t *testing.T) {
 
 	other := openRegistry(t, t.TempDir(), defaultModel())
 	enrolOne(t, other, Enrolment{Name: "ada", Probes: eye(9)})
-	got := must(other.Restore("test", bytes.NewReader(backup.Bytes()), key))
+	got := must.Get(other.Restore("test", bytes.NewReader(backup.Bytes()), key))
 	if got.People != 2 || got.Settings != 1 || len(got.Refused) != 1 || who(other, eye(1)) != "Bo" || who(other, eye(0)) != "" {
 		t.Errorf("on another terminal: %+v", got)
 	}
@@ -45,9 +46,9 @@ func TestABadBackupIsRefused(t *testing.T) {
 	for n := range uint64(30) {
 		enrolOne(t, r, Enrolment{Name: fmt.Sprint(n), Probes: drawn(r.recognizer.Version(), n, 1)})
 	}
-	key := must(r.store.NewRecoveryKey("test"))
+	key := must.Get(r.store.NewRecoveryKey("test"))
 	var backup bytes.Buffer
-	ok(t, r.store.Backup("test", &backup))
+	must.OK(t, r.store.Backup("test", &backup))
 	whole, target := backup.Bytes(), openRegistry(t, t.TempDir(), defaultModel())
 	flipped := bytes.Clone(whole)
 	flipped[len(flipped)/2] ^= 1
@@ -56,7 +57,7 @@ func TestABadBackupIsRefused(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	if _, err := target.Restore("test", &backup, must(r.store.NewRecoveryKey("test"))); !errors.Is(err, store.ErrInvalid) || target.store.Len() != 0 {
+	if _, err := target.Restore("test", &backup, must.Get(r.store.NewRecoveryKey("test"))); !errors.Is(err, store.ErrInvalid) || target.store.Len() != 0 {
 		t.Errorf("another key: %v, and %d people were restored", err, target.store.Len())
 	}
 }
@@ -65,7 +66,7 @@ func TestRetention(t *testing.T) {
 	r, now := openRegistry(t, t.TempDir(), defaultModel()), time.Now()
 	day := func(n int) *time.Time { return new(now.AddDate(0, 0, n)) }
 	eye := drawn(r.recognizer.Version(), 1, 1)
-	must(r.Enrol("test",
+	must.Get(r.Enrol("test",
 		Enrolment{Name: "staff"},
 		Enrolment{Name: "visitor", Probes: eye, Details: Details{KeepUntil: day(2)}},
 		Enrolment{Name: "contractor", Details: Details{ValidUntil: day(5)}},
@@ -76,8 +77,8 @@ func TestRetention(t *testing.T) {
 		limits         Retention
 		people, events int
 	}{{1, limits, 3, 3}, {2, limits, 2, 4}, {34, limits, 2, 4}, {999, DefaultRetention(), 2, 4}, {35, limits, 1, 5}, {101, limits, 1, 0}} {
-		ok(t, r.Expire(*day(step.day), step.limits))
-		if events := len(must(r.store.EventsAfter(0, 0))); r.store.Len() != step.people || events != step.events {
+		must.OK(t, r.Expire(*day(step.day), step.limits))
+		if events := len(must.Get(r.store.EventsAfter(0, 0))); r.store.Len() != step.people || events != step.events {
 			t.Errorf("%+v: %d people and %d events", step, r.store.Len(), events)
 		}
 	}

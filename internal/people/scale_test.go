@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"limbus/internal/must"
 	"limbus/pipeline/template"
 	"limbus/store"
 )
@@ -18,7 +19,7 @@ import (
 func BenchmarkReady(b *testing.B) {
 	if dir := os.Getenv("LIMBUS_BENCH_DATA"); dir != "" {
 		r := openRegistry(b, dir, defaultModel())
-		fmt.Printf("eyes %d\n%s", r.Status().Eyes, must(os.ReadFile("/proc/self/status")))
+		fmt.Printf("eyes %d\n%s", r.Status().Eyes, must.Get(os.ReadFile("/proc/self/status")))
 		os.Exit(0)
 	}
 	sizes := []int{1000, 10_000}
@@ -33,11 +34,11 @@ func BenchmarkReady(b *testing.B) {
 			for b.Loop() {
 				child := exec.CommandContext(b.Context(), os.Args[0], "-test.run=^$", "-test.bench=Ready")
 				child.Env = append(os.Environ(), "LIMBUS_BENCH_DATA="+dir)
-				found := regexp.MustCompile(`(?s)eyes (\d+).*VmHWM:\s*(\d+)`).FindStringSubmatch(string(must(child.Output())))
+				found := regexp.MustCompile(`(?s)eyes (\d+).*VmHWM:\s*(\d+)`).FindStringSubmatch(string(must.Get(child.Output())))
 				if found[1] != strconv.Itoa(2*size) {
 					b.Fatalf("%s eyes were loaded", found[1])
 				}
-				b.ReportMetric(float64(must(strconv.Atoi(found[2])))/1024, "peak-MB")
+				b.ReportMetric(float64(must.Get(strconv.Atoi(found[2])))/1024, "peak-MB")
 				b.ReportMetric((child.ProcessState.UserTime() + child.ProcessState.SystemTime()).Seconds(), "cpu-s")
 			}
 		})
@@ -46,7 +47,7 @@ func BenchmarkReady(b *testing.B) {
 
 // fill stores people with two eyes of three samples and a fallback code.
 func fill(b *testing.B, dir string, from, to int) {
-	s := must(store.Open(dir, store.Options{}))
+	s := must.Get(store.Open(dir, store.Options{}))
 	var records []*store.Record
 	for n := from; n < to; n++ {
 		record := &store.Record{Person: store.Person{Name: fmt.Sprint("person ", n)}}
@@ -59,11 +60,11 @@ func fill(b *testing.B, dir string, from, to int) {
 			record.Eyes = append(record.Eyes, store.Eye{Reference: samples[0], Samples: samples, Spares: []template.Template{spare}})
 		}
 		if records = append(records, record); len(records) == 500 || n == to-1 {
-			must(s.Put("benchmark", records...))
+			must.Get(s.Put("benchmark", records...))
 			records = nil
 		}
 	}
-	ok(b, s.Close())
+	must.OK(b, s.Close())
 }
 
 // BenchmarkEnrol enrols 2,000 people from templates, in batches of the size that the command sends, and singly.
@@ -79,7 +80,7 @@ func BenchmarkEnrol(b *testing.B) {
 						version, eye := r.recognizer.Version(), uint64(2*(n+i))
 						batch[i] = Enrolment{Name: strconv.Itoa(n + i), Probes: join(drawn(version, eye, 3), drawn(version, eye+1, 3))}
 					}
-					must(r.Enrol("benchmark", batch...))
+					must.Get(r.Enrol("benchmark", batch...))
 				}
 				b.ReportMetric(float64(r.Status().People)/time.Since(start).Seconds(), "people/s")
 			}

@@ -7,6 +7,7 @@ import (
 
 	"limbus/capture"
 	"limbus/internal/manifest"
+	"limbus/internal/must"
 	"limbus/internal/realeyes"
 	"limbus/pipeline"
 	"limbus/pipeline/match"
@@ -17,7 +18,7 @@ import (
 func retire(t *testing.T, r *Registry, keepSpares bool) *Registry {
 	t.Helper()
 	for _, p := range r.store.People() {
-		record := must(r.store.Record(p.ID))
+		record := must.Get(r.store.Record(p.ID))
 		for i := range record.Eyes {
 			eye := &record.Eyes[i]
 			eye.Reference, eye.Samples = template.Template{Version: "retired"}, []template.Template{{Version: "retired"}}
@@ -25,7 +26,7 @@ func retire(t *testing.T, r *Registry, keepSpares bool) *Registry {
 				eye.Spares = nil
 			}
 		}
-		ok(t, r.store.Relearn("test", record))
+		must.OK(t, r.store.Relearn("test", record))
 	}
 	return restart(t, r, r.recognizer)
 }
@@ -44,8 +45,8 @@ func TestPeopleAreKnownAcrossModels(t *testing.T) {
 			ada := enrolOne(t, r, Enrolment{Name: "Ada", Probes: join(shots(r, 1, 1, 2), shots(r, 2, 3))}).Person
 			r = c.upgrade(r)
 			left, waiting := shots(r, 1, 4), r.Status().Upgrading
-			m := must(r.Identify(match.Policy{}, left...))
-			if m.Person.Name != "Ada" || !must(r.Verify(ada.ID, match.Policy{}, left...)).Match || who(r, shots(r, 3, 5)) != "" {
+			m := must.Get(r.Identify(match.Policy{}, left...))
+			if m.Person.Name != "Ada" || !must.Get(r.Verify(ada.ID, match.Policy{}, left...)).Match || who(r, shots(r, 3, 5)) != "" {
 				t.Fatalf("after the upgrade: %+v", m.Decision)
 			}
 			if other := enrolOne(t, r, Enrolment{Name: "Mallory", Probes: left}); refusalCode(other.Refused[0]) != Duplicate {
@@ -55,7 +56,7 @@ func TestPeopleAreKnownAcrossModels(t *testing.T) {
 				if r.Status().Upgrading != waiting {
 					t.Errorf("after %d visits: %+v", visit, r.Status())
 				}
-				ok(t, r.Learn(must(r.Identify(match.Policy{}, shots(r, 1, 10+visit)...))))
+				must.OK(t, r.Learn(must.Get(r.Identify(match.Policy{}, shots(r, 1, 10+visit)...))))
 				r = restart(t, r, r.recognizer)
 			}
 			if status := r.Status(); status.Upgrading != max(waiting-1, 0) || status.Eyes+status.Upgrading != 2 {
@@ -76,7 +77,7 @@ func TestOnlyTheEyeThatMatchedIsLearned(t *testing.T) {
 	enrolOne(t, r, Enrolment{Name: "Ada", Probes: join(shots(r, 1, 1), shots(r, 2, 2))})
 	r = retire(t, r, true)
 	bystander := shots(r, 3, 3)
-	ok(t, r.Learn(must(r.Identify(match.Policy{}, join(shots(r, 1, 4), bystander)...))))
+	must.OK(t, r.Learn(must.Get(r.Identify(match.Policy{}, join(shots(r, 1, 4), bystander)...))))
 	if who(r, bystander) != "" || r.Status().Eyes != 1 {
 		t.Errorf("status: %+v", r.Status())
 	}
@@ -103,27 +104,27 @@ func TestUpgradeOnRealEyes(t *testing.T) {
 	var subjects []string
 	var visits []manifest.Row
 	enrolled, taken := map[string][]Probe{}, map[string]int{}
-	for _, row := range must(manifest.Read(realeyes.Manifest(t, "casia-lamp-test"))) {
+	for _, row := range must.Get(manifest.Read(realeyes.Manifest(t, "casia-lamp-test"))) {
 		if !slices.Contains(subjects, row.Subject) {
 			subjects = append(subjects, row.Subject)
 		}
 		if taken[row.Subject+row.Eye]++; taken[row.Subject+row.Eye] > 3 || slices.Index(subjects, row.Subject)%2 == 1 {
 			visits = append(visits, row)
-		} else if probe, err := r.Examine(must(capture.ReadImage(row.Path))); err == nil {
+		} else if probe, err := r.Examine(must.Get(capture.ReadImage(row.Path))); err == nil {
 			enrolled[row.Subject] = append(enrolled[row.Subject], probe)
 		}
 	}
 	for name, probes := range enrolled {
-		ok(t, enrolOne(t, r, Enrolment{Name: name, Probes: probes}).Err)
+		must.OK(t, enrolOne(t, r, Enrolment{Name: name, Probes: probes}).Err)
 	}
 	before := r
 	r = retire(t, r, true)
 	frozen := copyOf(t, r)
 	var genuine, known, knownBefore, knownFrozen int
 	for _, row := range visits {
-		probes, _ := r.Probes(must(capture.ReadImage(row.Path)))
-		m := must(r.Identify(match.Policy{}, probes...))
-		ok(t, r.Learn(m))
+		probes, _ := r.Probes(must.Get(capture.ReadImage(row.Path)))
+		m := must.Get(r.Identify(match.Policy{}, probes...))
+		must.OK(t, r.Learn(m))
 		if m.Match && m.Person.Name != row.Subject {
 			t.Errorf("%s was taken for %s", row.Path, m.Person.Name)
 		}
@@ -149,6 +150,6 @@ func TestUpgradeOnRealEyes(t *testing.T) {
 func copyOf(t *testing.T, r *Registry) *Registry {
 	t.Helper()
 	dir := t.TempDir()
-	ok(t, os.CopyFS(dir, os.DirFS(r.store.Dir())))
+	must.OK(t, os.CopyFS(dir, os.DirFS(r.store.Dir())))
 	return openRegistry(t, dir, r.recognizer)
 }

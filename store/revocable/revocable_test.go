@@ -17,19 +17,13 @@ import (
 
 	"limbus/capture"
 	"limbus/internal/manifest"
+	"limbus/internal/must"
 	"limbus/internal/realeyes"
 	"limbus/internal/synth"
 	"limbus/pipeline"
 	"limbus/pipeline/match"
 	"limbus/pipeline/template"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func TestScoresAreUnchanged(t *testing.T) {
 	scorer := match.Scorer{Iris: match.Normal{Spread: 1}, Periocular: match.Normal{Spread: 1}, Weight: 0.5}
@@ -46,7 +40,7 @@ func TestScoresAreUnchanged(t *testing.T) {
 		}
 		transform := New([32]byte{rapid.Byte().Draw(t, "key")})
 		hiddenA, hiddenB := transform.Apply(a), transform.Apply(b)
-		if got, want := must(scorer.Compare(&hiddenA, &hiddenB)), must(scorer.Compare(&a, &b)); got != want {
+		if got, want := must.Get(scorer.Compare(&hiddenA, &hiddenB)), must.Get(scorer.Compare(&a, &b)); got != want {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 		if hiddenA.Code == a.Code || !reflect.DeepEqual(transform.Undo(hiddenA), a) {
@@ -114,7 +108,7 @@ func linkability(t *testing.T, scorer match.Scorer, templates []template.Templat
 	}
 	rates := map[string]float64{}
 	for name, attack := range map[string]func(a, b *view) float64{
-		"matcher":          func(a, b *view) float64 { return must(scorer.Compare(&a.Template, &b.Template)).Fused },
+		"matcher":          func(a, b *view) float64 { return must.Get(scorer.Compare(&a.Template, &b.Template)).Fused },
 		"usable bits":      func(a, b *view) float64 { return -math.Abs(float64(a.Bits() - b.Bits())) },
 		"mask by angle":    func(a, b *view) float64 { return bestCorrelation(a.masks, b.masks) },
 		"column distances": func(a, b *view) float64 { return bestCorrelation(a.distances, b.distances) },
@@ -143,7 +137,7 @@ func linkability(t *testing.T, scorer match.Scorer, templates []template.Templat
 
 // TestLinkability holds the documentation to both halves of its claim: a leaked template no longer matches, yet can be linked.
 func TestLinkability(t *testing.T) {
-	recognizer := must(pipeline.New(pipeline.Options{}))
+	recognizer := must.Get(pipeline.New(pipeline.Options{}))
 	defer func() { _ = recognizer.Close() }()
 	var templates []template.Template
 	var eyes []string
@@ -158,9 +152,9 @@ func TestLinkability(t *testing.T) {
 		}
 	} else {
 		taken := map[string]int{}
-		for _, row := range must(manifest.Read(realeyes.Manifest(t, "casia-lamp-test"))) {
+		for _, row := range must.Get(manifest.Read(realeyes.Manifest(t, "casia-lamp-test"))) {
 			if taken[row.Subject+row.Eye]++; taken[row.Subject+row.Eye] <= 6 {
-				add(row.Subject+row.Eye, must(capture.ReadImage(row.Path)))
+				add(row.Subject+row.Eye, must.Get(capture.ReadImage(row.Path)))
 			}
 		}
 	}
