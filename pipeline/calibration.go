@@ -14,6 +14,8 @@ import (
 // ErrUncalibrated is returned for a method whose strangers' scores have not been measured. It has no threshold.
 var ErrUncalibrated = errors.New("no calibration")
 
+var errOtherEncoder = errors.New("was fitted to the encoder")
+
 // Calibration is the file METHOD.json: a scorer, and the models that it was fitted to.
 type Calibration struct {
 	IrisModel       string `json:"iris_model"`
@@ -44,19 +46,6 @@ func readCalibration(dir string, m Method) ([]byte, error) {
 	return data, err
 }
 
-// loadFallback reads the scorer for Gabor codes of the eyes that m finds. The embedded one holds for the usual
-// segmenters. With others it takes one of their own, and without that the fallback matches nobody.
-func (c *Calibration) loadFallback(dir string, m Method) error {
-	m.Code, m.Strip = gaborCode, ""
-	if m == (Method{Code: gaborCode, Segmenter: m.Segmenter}) {
-		return c.load("", Method{Code: gaborCode})
-	}
-	if err := c.load(dir, m); !errors.Is(err, ErrUncalibrated) {
-		return err
-	}
-	return nil
-}
-
 // load reads the scorer for c's models. A periocular model that it was not fitted to has no say in decisions.
 func (c *Calibration) load(dir string, m Method) error {
 	name := m.String() + ".json"
@@ -69,7 +58,7 @@ func (c *Calibration) load(dir string, m Method) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	if file.IrisModel != c.IrisModel {
-		return fmt.Errorf("%s was fitted to %q, not to the encoder %q: calibrate it again", name, file.IrisModel, c.IrisModel)
+		return fmt.Errorf("%s %w %q, not to %q: calibrate it again", name, errOtherEncoder, file.IrisModel, c.IrisModel)
 	}
 	if min(file.Iris.Spread, file.Periocular.Spread, file.Tail.Scale) <= 0 {
 		return fmt.Errorf("%s: a spread or the tail's scale is missing", name)

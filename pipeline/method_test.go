@@ -77,7 +77,7 @@ func admitsTheSameImage(t *testing.T, r, locator *pipeline.Recognizer) bool {
 
 func TestNoUncalibratedStageReachesATerminal(t *testing.T) {
 	for _, stage := range pipeline.Stages()[1:] {
-		o := pipeline.Options{Method: stage.Names[len(stage.Names)-1]}
+		o := pipeline.Options{Method: "haar+" + stage.Names[len(stage.Names)-1]}
 		if _, err := pipeline.New(o); !errors.Is(err, pipeline.ErrUncalibrated) || !errors.Is(o.Validate(), pipeline.ErrUncalibrated) {
 			t.Errorf("%s: New gives %v and Validate %v", o.Method, err, o.Validate())
 		}

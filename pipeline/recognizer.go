@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"limbus/models"
-	"limbus/pipeline/gabor"
 	"limbus/pipeline/localize"
 	"limbus/pipeline/match"
 	"limbus/pipeline/periocular"
@@ -59,8 +58,7 @@ func New(o Options) (*Recognizer, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.fallback = &Recognizer{segmenter: r.segmenter, encoder: gabor.Encoder{}, made: uncalibrated(gabor.Version, "")}
-	if err := errors.Join(r.made.load(o.Models, r.method), r.fallback.made.loadFallback(o.Models, r.method)); err != nil {
+	if err := errors.Join(r.made.load(o.Models, r.method), r.loadFallback(o.Models)); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
@@ -107,10 +105,6 @@ func Uncalibrated(o Options) (_ *Recognizer, err error) {
 	r.made = uncalibrated(iris, models.Digest(onnx))
 	return r, nil
 }
-
-// Fallback returns a recognizer with r's segmenter, the Gabor encoder and no periocular model.
-// Its templates outlive every change of models. It is closed with r.
-func (r *Recognizer) Fallback() *Recognizer { return r.fallback }
 
 // Method returns the stages that r is made of.
 func (r *Recognizer) Method() Method { return r.method }

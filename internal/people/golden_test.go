@@ -105,8 +105,11 @@ func TestGoldenStores(t *testing.T) {
 				t.Errorf("the %s of format %d raises %v", name, format, r.store.Alarms())
 			}
 			visit := Image{Data: must.Get(fs.ReadFile(files, "visit.jpg"))}
-			if v := must.Get(r.IdentifyImages(t.Context(), "", []Image{visit}))[0]; v.Person != "Synthetic One" {
-				t.Errorf("today's model does not know someone in the %s of format %d: %+v", name, format, v)
+			for _, by := range []string{"today's model", "the fallback code"} {
+				if v := must.Get(r.IdentifyImages(t.Context(), "", []Image{visit}))[0]; v.Person != "Synthetic One" {
+					t.Errorf("%s does not know someone in the %s of format %d: %+v", by, name, format, v)
+				}
+				r = retire(t, r, true)
 			}
 		}
 	}

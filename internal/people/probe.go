@@ -76,7 +76,7 @@ func templatesOf(probes []Probe) []template.Template {
 	return templates
 }
 
-// fallbackCodes encodes the probes again, without trained weights. It leaves out those that give no usable code.
+// fallbackCodes encodes the probes again, with the encoder that never changes. It leaves out those that give no usable code.
 func (r *Registry) fallbackCodes(probes []Probe) (codes []template.Template) {
 	for i := range probes {
 		if sample := probes[i].Sample; sample != nil && sample.Strip != nil {

@@ -1,7 +1,9 @@
 package people
 
 import (
+	"encoding/json"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 	"limbus/internal/manifest"
 	"limbus/internal/must"
 	"limbus/internal/realeyes"
+	"limbus/models"
 	"limbus/pipeline"
 	"limbus/pipeline/match"
 	"limbus/pipeline/template"
@@ -31,14 +34,28 @@ func retire(t *testing.T, r *Registry, keepSpares bool) *Registry {
 	return restart(t, r, r.recognizer)
 }
 
+// retrained loads a models folder whose encoder has another digest, as training leaves one.
+func retrained(t *testing.T) *pipeline.Recognizer {
+	t.Helper()
+	const docString = "\x32\x01x" // field 6 of the model
+	dir, onnx, calibration := t.TempDir(), append(must.Get(models.Read("", "encoder.onnx")), docString...), defaultModel().Calibration()
+	calibration.IrisModel = "cnn-" + models.Digest(onnx)
+	must.OK(t, os.WriteFile(filepath.Join(dir, "encoder.onnx"), onnx, 0o600))
+	must.OK(t, os.WriteFile(filepath.Join(dir, "cnn.json"), must.Get(json.Marshal(calibration)), 0o600))
+	r := must.Get(pipeline.New(pipeline.Options{Models: dir}))
+	t.Cleanup(func() { must.OK(t, r.Close()) })
+	return r
+}
+
 func TestPeopleAreKnownAcrossModels(t *testing.T) {
+	next := retrained(t)
 	for name, c := range map[string]struct {
 		first   *pipeline.Recognizer
 		upgrade func(*Registry) *Registry
 	}{
 		"gabor to cnn":  {gaborModel(), func(r *Registry) *Registry { return restart(t, r, defaultModel()) }},
 		"cnn to gabor":  {defaultModel(), func(r *Registry) *Registry { return restart(t, r, gaborModel()) }},
-		"cnn to a next": {defaultModel(), func(r *Registry) *Registry { return retire(t, r, true) }},
+		"cnn to a next": {defaultModel(), func(r *Registry) *Registry { return restart(t, r, next) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := openRegistry(t, t.TempDir(), c.first)
@@ -59,13 +76,13 @@ func TestPeopleAreKnownAcrossModels(t *testing.T) {
 				must.OK(t, r.Learn(must.Get(r.Identify(match.Policy{}, shots(r, 1, 10+visit)...))))
 				r = restart(t, r, r.recognizer)
 			}
-			if status := r.Status(); status.Upgrading != max(waiting-1, 0) || status.Eyes+status.Upgrading != 2 {
+			if status := r.Status(); waiting != 2 || status.Upgrading != 1 || status.Eyes+status.Upgrading != 2 {
 				t.Errorf("after learning one eye of %d: %+v", waiting, status)
 			}
 			if who(r, shots(r, 1, 6)) != "Ada" || who(r, shots(r, 2, 7)) != "Ada" {
 				t.Error("an eye is unknown after learning")
 			}
-			if r = retire(t, r, true); waiting > 0 && who(r, left) != "Ada" {
+			if r = retire(t, r, true); who(r, left) != "Ada" {
 				t.Error("she would not survive a second upgrade")
 			}
 		})
@@ -95,7 +112,7 @@ func TestPeopleWithNoUsableCodeAreCounted(t *testing.T) {
 	}
 }
 
-// TestUpgradeOnRealEyes enrols three images an eye of half the subjects, retires the model, and shows every other image once.
+// TestUpgradeOnRealEyes enrols three images an eye of half the subjects, changes the model, and shows every other image once.
 func TestUpgradeOnRealEyes(t *testing.T) {
 	if os.Getenv("LIMBUS_LONG") == "" {
 		t.Skip("set LIMBUS_LONG=1")
@@ -117,39 +134,37 @@ func TestUpgradeOnRealEyes(t *testing.T) {
 	for name, probes := range enrolled {
 		must.OK(t, enrolOne(t, r, Enrolment{Name: name, Probes: probes}).Err)
 	}
-	before := r
-	r = retire(t, r, true)
-	frozen := copyOf(t, r)
-	var genuine, known, knownBefore, knownFrozen int
+	learning, known, genuine := copyOf(t, r, retrained(t)), map[string]int{}, 0
+	registries := map[string]*Registry{
+		"before": r, "learning": learning, "another encoder": copyOf(t, r, learning.recognizer), "another segmenter too": copyOf(t, r, gaborModel()),
+	}
 	for _, row := range visits {
-		probes, _ := r.Probes(must.Get(capture.ReadImage(row.Path)))
-		m := must.Get(r.Identify(match.Policy{}, probes...))
-		must.OK(t, r.Learn(m))
-		if m.Match && m.Person.Name != row.Subject {
-			t.Errorf("%s was taken for %s", row.Path, m.Person.Name)
+		img := must.Get(capture.ReadImage(row.Path))
+		for name, registry := range registries {
+			probes, _ := registry.Probes(img)
+			m := must.Get(registry.Identify(match.Policy{}, probes...))
+			if m.Person.Name == row.Subject {
+				known[name]++
+			} else if m.Match {
+				t.Errorf("%s: %s was taken for %s", name, row.Path, m.Person.Name)
+			}
+			if registry == learning {
+				must.OK(t, learning.Learn(m))
+			}
 		}
 		if enrolled[row.Subject] != nil {
 			genuine++
-			for counter, registry := range map[*int]*Registry{&knownBefore: before, &knownFrozen: frozen} {
-				if who(registry, probes) == row.Subject {
-					*counter++
-				}
-			}
-			if m.Match {
-				known++
-			}
 		}
 	}
-	t.Logf("of %d images of enrolled people: %d known before the upgrade, %d by fallback codes alone, %d with learning; %d strangers' images; then %+v",
-		genuine, knownBefore, knownFrozen, known, len(visits)-genuine, r.Status())
-	if 10*known < 9*genuine {
-		t.Error("more than one visit in ten is refused")
+	t.Logf("known of %d images of enrolled people: %v; %d strangers' images; after learning %+v", genuine, known, len(visits)-genuine, learning.Status())
+	if 100*min(known["learning"], known["another encoder"], known["another segmenter too"]) < 99*genuine {
+		t.Error("too many visits are refused")
 	}
 }
 
-func copyOf(t *testing.T, r *Registry) *Registry {
+func copyOf(t *testing.T, r *Registry, recognizer *pipeline.Recognizer) *Registry {
 	t.Helper()
 	dir := t.TempDir()
 	must.OK(t, os.CopyFS(dir, os.DirFS(r.store.Dir())))
-	return openRegistry(t, dir, r.recognizer)
+	return openRegistry(t, dir, recognizer)
 }
