@@ -52,7 +52,7 @@ func (r *Registry) Export(actor, id string, withData bool) (Export, error) {
 	// The ID finds events under an earlier name, and the name those from an earlier enrolment.
 	for _, who := range []string{id, record.Name} {
 		err := r.store.EachEvent(store.Query{Person: who}, func(e store.Event) error {
-			if who == id || e.PersonID != id {
+			if _, enrolled := r.store.PersonByID(e.PersonID); who == id || !enrolled {
 				export.Events = append(export.Events, e)
 			}
 			return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 
 	"limbus/store"
 )
@@ -25,6 +26,13 @@ type Restored struct {
 // interruption, run it again.
 func (r *Registry) Restore(actor string, backup io.Reader, recoveryKey string) (Restored, error) {
 	job := restoration{registry: r, actor: actor}
+	own, err := r.store.Events(store.Query{Newest: true, Limit: 1})
+	if err != nil {
+		return Restored{}, err
+	}
+	if len(own) > 0 {
+		job.own = &own[0]
+	}
 	for item, err := range store.ReadBackup(backup, recoveryKey) {
 		if err == nil {
 			err = job.take(item)
@@ -33,7 +41,7 @@ func (r *Registry) Restore(actor string, backup io.Reader, recoveryKey string) (
 			return job.Restored, err
 		}
 	}
-	err := job.flush()
+	err = job.flush()
 	return job.Restored, err
 }
 
@@ -43,6 +51,7 @@ type restoration struct {
 	registry *Registry
 	actor    string
 
+	own      *store.Event // the journal's newest, until the backup reaches it
 	events   []store.Event
 	newest   uint64 // of the events adopted
 	removals []string
@@ -52,11 +61,8 @@ type restoration struct {
 
 func (j *restoration) take(item store.BackupItem) (err error) {
 	switch {
-	case item.Event != nil && j.SkippedEvents > 0:
-		j.SkippedEvents++
 	case item.Event != nil:
-		j.events = append(j.events, store.Event{})
-		err = json.Unmarshal(item.Event, &j.events[len(j.events)-1])
+		err = j.takeEvent(item.Event)
 	case item.Removal != nil:
 		j.removals = append(j.removals, item.Removal.ID)
 	case item.Setting != nil:
@@ -71,7 +77,22 @@ func (j *restoration) take(item store.BackupItem) (err error) {
 	return err
 }
 
-// flush keeps the backup's order: the journal must still be empty for the events, and removals must precede people.
+// takeEvent passes over events until one is the journal's newest, which shows that an earlier restore stopped there.
+func (j *restoration) takeEvent(encoded []byte) error {
+	var e store.Event
+	err := json.Unmarshal(encoded, &e)
+	switch {
+	case j.own == nil:
+		j.events = append(j.events, e)
+	case e.Seq == j.own.Seq && reflect.DeepEqual(e, *j.own):
+		j.own, j.newest, j.SkippedEvents = nil, e.Seq, 0
+	default:
+		j.SkippedEvents++
+	}
+	return err
+}
+
+// flush keeps the backup's order: the events must precede any of this terminal's own, and removals must precede people.
 func (j *restoration) flush() error {
 	for _, step := range []func() error{j.flushEvents, j.flushRemovals, j.flushSettings, j.flushRecords} {
 		if err := step(); err != nil {

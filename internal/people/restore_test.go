@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -38,6 +39,33 @@ func TestRestoreMergesAndRemovalsWin(t *testing.T) {
 	got := must.Get(other.Restore("test", bytes.NewReader(backup.Bytes()), key))
 	if got.People != 2 || got.Settings != 1 || len(got.Refused) != 1 || who(other, eye(1)) != "Bo" || who(other, eye(0)) != "" {
 		t.Errorf("on another terminal: %+v", got)
+	}
+}
+
+func TestAnInterruptedRestoreIsCompletedByTheNext(t *testing.T) {
+	r := openRegistry(t, t.TempDir(), defaultModel())
+	must.Get(r.store.AppendAll(slices.Repeat([]store.Event{{Type: "test"}}, store.MaxPage+2000)...))
+	key := must.Get(r.store.NewRecoveryKey("test"))
+	var backup bytes.Buffer
+	must.OK(t, r.store.Backup("test", &backup))
+	target := openRegistry(t, t.TempDir(), defaultModel())
+	if got, err := target.Restore("test", bytes.NewReader(backup.Bytes()[:backup.Len()-1]), key); err == nil || got.Events != store.MaxPage {
+		t.Fatalf("a cut backup: %+v, %v", got, err)
+	}
+	got := must.Get(target.Restore("test", &backup, key))
+	if want := must.Get(r.store.VerifyJournal()); must.Get(target.store.VerifyJournal()) != want || got.SkippedEvents != 0 {
+		t.Errorf("%+v, want %+v", got, want)
+	}
+}
+
+func TestAnExportLeavesOutANamesake(t *testing.T) {
+	r := openRegistry(t, t.TempDir(), defaultModel())
+	first := enrolOne(t, r, Enrolment{Name: "Ada"}).Person
+	first.Name = "Ada of the lab"
+	must.Get(r.Update("test", first))
+	second := enrolOne(t, r, Enrolment{Name: "Ada"}).Person
+	if events := must.Get(r.Export("test", second.ID, false)).Events; len(events) != 2 || events[0].PersonID != second.ID {
+		t.Errorf("events: %+v", events)
 	}
 }
 
