@@ -30,9 +30,12 @@ const (
 
 // Alarms lists the alarms that stand.
 func (s *Store) Alarms() (alarms []Alarm) {
-	if aside, _ := os.ReadDir(s.dir.path(asideFolder)); len(aside) > 0 {
-		message := fmt.Sprintf("%d damaged file(s) were set aside in %s; replace the card, then move or delete them", len(aside), s.dir.path(asideFolder))
-		alarms = append(alarms, Alarm{AlarmDamaged, message})
+	for _, name := range []string{asideFolder, keysFolder + "/" + asideFolder} {
+		if aside, _ := os.ReadDir(s.dir.path(name)); len(aside) > 0 {
+			message := fmt.Sprintf("%d damaged file(s) were set aside in %s; replace the card, then move or delete them", len(aside), s.dir.path(name))
+			alarms = append(alarms, Alarm{AlarmDamaged, message})
+			break
+		}
 	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()

@@ -30,7 +30,7 @@ func (b Binding) Exposure() string {
 	case BindOTP:
 		return "A stolen card reveals no names, templates or events: its key opens only with this board's device key. A stolen terminal reveals them all."
 	case BindSerial:
-		return "A stolen card reveals every name, template and event to whoever learns or guesses the board's serial number, which is short and not secret."
+		return "A stolen card reveals every name, template and event to whoever learns or guesses the board's serial number, which is not a secret."
 	default:
 		return "A stolen card, or a copy of the whole data folder, reveals every name, template and event: the key is on it, unprotected."
 	}
@@ -55,11 +55,21 @@ func (m Machine) strongest() (Binding, []byte) {
 	return BindNone, nil
 }
 
-// MachineAt reads the secrets of the Linux system whose root folder is root. A service is handed the first two as
-// systemd credentials, since only the superuser can read them at their source.
+// only hides the machine's other secrets.
+func (m Machine) only(kept Binding) Machine {
+	return func(binding Binding) []byte {
+		if binding != kept {
+			return nil
+		}
+		return m(binding)
+	}
+}
+
+// MachineAt reads the secrets of the Linux system whose root folder is root. Those that only the superuser can read
+// at their source are handed to a service as systemd credentials.
 func MachineAt(root string) Machine {
 	return func(binding Binding) []byte {
-		if dir := os.Getenv("CREDENTIALS_DIRECTORY"); dir != "" && (binding == BindTPM || binding == BindOTP) {
+		if dir := os.Getenv("CREDENTIALS_DIRECTORY"); dir != "" {
 			if secret := readSecret(filepath.Join(dir, "limbus-"+string(binding))); len(secret) >= 16 {
 				return secret
 			}
@@ -70,6 +80,11 @@ func MachineAt(root string) Machine {
 		case BindOTP:
 			return readSecret(filepath.Join(root, "sys/bus/nvmem/devices/nvmem_priv0/nvmem"))
 		case BindSerial:
+			// On a PC the package links this to the firmware's UUID. Read from there unasked, it would shut every other
+			// user out of the stores that root makes.
+			if secret := readSecret(filepath.Join(root, "etc/credstore/limbus-serial")); len(secret) >= 16 {
+				return secret
+			}
 			return readSecret(filepath.Join(root, "sys/firmware/devicetree/base/serial-number"))
 		default:
 			return nil
@@ -80,7 +95,7 @@ func MachineAt(root string) Machine {
 // readSecret returns nil for a file that is unreadable or was never programmed.
 func readSecret(path string) []byte {
 	secret, err := os.ReadFile(path)
-	if err != nil || len(bytes.Trim(secret, "\x000\n")) == 0 {
+	if err != nil || len(bytes.Trim(secret, "\x000-\n")) == 0 {
 		return nil
 	}
 	return secret

@@ -113,7 +113,7 @@ func TestDamagedFiles(t *testing.T) {
 			outcomes[fmt.Sprintf("alarm=%v events lost=%v", alarmed, len(kept) < len(events))]++
 			s = reopen(t, s)
 			holds(t, s, append(names, "newcomer")...)
-			must.OK(t, errors.Join(s.Check(), os.RemoveAll(s.dir.path(asideFolder))))
+			must.OK(t, errors.Join(s.Check(), os.RemoveAll(s.dir.path(asideFolder)), os.RemoveAll(s.dir.path("keys/damaged"))))
 			whole(t, s)
 		})
 	}

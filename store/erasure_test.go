@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -134,4 +135,31 @@ func TestLosingBothCopiesOfAKeyLosesOnlyThatPerson(t *testing.T) {
 	}
 	must.OK(t, s.Rotate("test"))
 	whole(t, s)
+}
+
+// The gallery holds the events of its latest change in one value, which cannot grow without limit.
+func TestRemovingACrowdAtOnce(t *testing.T) {
+	s, actor := open(t, t.TempDir()), strings.Repeat("x", MaxEventSize-500)
+	crowd := make([]*Record, maxSealed/len(actor)+1)
+	for i := range crowd {
+		crowd[i] = &Record{Person: Person{Name: strconv.Itoa(i)}}
+	}
+	if _, err := s.Put(actor, crowd...); !errors.Is(err, ErrInvalid) {
+		t.Errorf("too large a batch: %v", err)
+	}
+	var ids []string
+	for _, record := range crowd {
+		*record = Record{Person: Person{Name: record.Name}}
+	}
+	must.Get(s.Put("test", crowd...))
+	for _, record := range crowd {
+		ids = append(ids, record.ID)
+	}
+	enrol(t, s, "Ada")
+	must.OK(t, s.Remove(actor, ids...))
+	s = reopen(t, s)
+	holds(t, s, "Ada")
+	if got := len(must.Get(s.Events(Query{Types: []string{TypeRemoved}}))); got != len(crowd) || len(s.Alarms()) > 0 {
+		t.Errorf("%d of %d removals were journalled; alarms: %v", got, len(crowd), s.Alarms())
+	}
 }

@@ -169,23 +169,25 @@ func (f folder) flush(folders ...string) error {
 	return nil
 }
 
-// setAside moves a damaged file, if it exists, to a name that no other has.
+// setAside moves a damaged file, if it exists, to a name that no other has. A key file stays within the keys folder,
+// which may be on other storage.
 func (f folder) setAside(name string, now time.Time) error {
 	if !f.has(name) {
 		return nil
 	}
-	if err := f.mkdir(asideFolder); err != nil {
+	to := filepath.Join(filepath.Dir(name), asideFolder)
+	if err := f.mkdir(to); err != nil {
 		return err
 	}
 	for n := 0; ; n++ {
-		aside := fmt.Sprintf("%s/%s-%d-%s", asideFolder, now.UTC().Format("20060102T150405"), n, filepath.Base(name))
+		aside := fmt.Sprintf("%s/%s-%d-%s", to, now.UTC().Format("20060102T150405"), n, filepath.Base(name))
 		if _, err := os.Lstat(f.path(aside)); err == nil {
 			continue
 		}
 		if err := os.Rename(f.path(name), f.path(aside)); err != nil {
 			return err
 		}
-		return f.flush(asideFolder, filepath.Dir(name))
+		return f.flush(to, filepath.Dir(name))
 	}
 }
 
@@ -203,6 +205,9 @@ func (f folder) commitStaged() error {
 // settle installs the staged files if they were committed, and otherwise deletes them.
 func (f folder) settle() error {
 	committed := f.has(switchMarker)
+	if !committed && f.holdsStore() && !f.has(masterFiles[0]) && !f.has(masterFiles[1]) {
+		return nil // the marker may be with the keys, on storage that is not mounted
+	}
 	finish := func(name string) error { return f.remove(name + staged) }
 	if committed {
 		finish = f.install

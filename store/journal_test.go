@@ -95,6 +95,29 @@ func TestJournalStaysWithinItsBound(t *testing.T) {
 	whole(t, s)
 }
 
+func TestTheJournalsBoundHoldsForCommandsThatGiveNone(t *testing.T) {
+	s := must.Get(Open(t.TempDir(), Options{Machine: bare, JournalBytes: 2 * DefaultJournalBytes}))
+	must.Get(s.AppendAll(decisions(0, 10)...))
+	must.OK(t, s.journal.Load().edit(func(_ *bolt.Tx, h *head) error {
+		h.Bytes += DefaultJournalBytes
+		return nil
+	}))
+	s = reopen(t, s)
+	if enrol(t, s, "Ada"); must.Get(s.VerifyJournal()).Events != 11 {
+		t.Errorf("events were dropped: %+v", must.Get(s.VerifyJournal()))
+	}
+}
+
+func TestRotationDoesNotHideAnEditToTheJournal(t *testing.T) {
+	s := open(t, t.TempDir())
+	must.Get(s.AppendAll(decisions(0, 1500)...))
+	edited(t, s, journalFile, func(tx *bolt.Tx) error { return put(tx, eventPlace(1), nil) })
+	s = open(t, s.Dir())
+	if must.OK(t, s.Rotate("test")); !must.Get(s.VerifyJournal()).Rebuilt || !hasAlarm(s, AlarmDamaged) {
+		t.Errorf("%+v, alarms %v", must.Get(s.VerifyJournal()), s.Alarms())
+	}
+}
+
 func TestOldEventsAreDropped(t *testing.T) {
 	s := open(t, t.TempDir())
 	events := decisions(0, 100)

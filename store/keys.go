@@ -30,15 +30,17 @@ func (s *Store) NewRecoveryKey(actor string) (string, error) {
 	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if err := s.rewrap(s.wrapped.Binding, identity.Recipient().String(), Event{Type: TypeKeys, Reason: "new_recovery_key", Actor: actor}); err != nil {
+	// The binding stays: root may reach a stronger secret than the daemon does.
+	binding, why := s.wrapped.Binding, Event{Type: TypeKeys, Reason: "new_recovery_key", Actor: actor}
+	if err := s.rewrap(s.options.Machine.only(binding), binding, identity.Recipient().String(), why); err != nil {
 		return "", err
 	}
 	return identity.String(), nil
 }
 
-// rewrap saves the same master key for this machine and the given recovery key.
-func (s *Store) rewrap(was Binding, recipient string, why Event) error {
-	wrapped, err := wrapMaster(s.master, s.options.Machine, was, recipient)
+// rewrap saves the same master key for the given machine and recovery key.
+func (s *Store) rewrap(machine Machine, was Binding, recipient string, why Event) error {
+	wrapped, err := wrapMaster(s.master, machine, was, recipient)
 	if err != nil {
 		return err
 	}

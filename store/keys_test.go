@@ -115,6 +115,18 @@ func TestTheStrongestSecretIsUsed(t *testing.T) {
 	}
 }
 
+func TestAPCsSerialNumberIsTheSameForTheServiceAndForRoot(t *testing.T) {
+	const uuid = "4c4c4544-0042-3510-8052-b4c04f384d32\n"
+	dir, credentials := t.TempDir(), t.TempDir()
+	s := must.Get(Open(dir, Options{Machine: board(t, map[string]string{"etc/credstore/limbus-serial": uuid})}))
+	if must.OK(t, s.Close()); s.Keys().Binding != BindSerial {
+		t.Errorf("keys: %+v", s.Keys())
+	}
+	writeFiles(t, credentials, map[string]string{"limbus-serial": uuid})
+	t.Setenv("CREDENTIALS_DIRECTORY", credentials)
+	must.OK(t, must.Get(Open(dir, Options{Machine: board(t, nil)})).Close())
+}
+
 func TestACardOpensOnAnotherBoardOnlyWithTheRecoveryKey(t *testing.T) {
 	dir := t.TempDir()
 	dead, spare := board(t, map[string]string{otpPath: strings.Repeat("a", 32)}), board(t, map[string]string{otpPath: strings.Repeat("b", 32)})
@@ -152,6 +164,41 @@ func TestRotationStrengthensTheBindingButNeverWeakensIt(t *testing.T) {
 		t.Errorf("with the TPM not answering: %v", err)
 	}
 	whole(t, s)
+}
+
+func TestOnlyRotationChangesTheBinding(t *testing.T) {
+	dir := closedStore(t, "Ada")
+	s := must.Get(Open(dir, Options{Machine: func(Binding) []byte { return []byte("only root reads this") }}))
+	must.Get(s.NewRecoveryKey("test"))
+	holds(t, reopen(t, s), "Ada")
+}
+
+func TestADamagedKeyStaysInTheKeysFolder(t *testing.T) {
+	dir := closedStore(t, "Ada")
+	spoiled := contents(t, dir)[masterFiles[0]] + "x"
+	writeFiles(t, dir, map[string]string{masterFiles[0]: spoiled})
+	s := open(t, dir)
+	holds(t, s, "Ada")
+	var kept []string
+	for name, content := range contents(t, dir) {
+		if content == spoiled {
+			kept = append(kept, filepath.Dir(name))
+		}
+	}
+	if len(kept) != 1 || kept[0] != "keys/damaged" || !hasAlarm(s, AlarmDamaged) {
+		t.Errorf("it is kept in %q; alarms: %v", kept, s.Alarms())
+	}
+}
+
+func TestARotationIsFinishedOnlyWithItsKeysInReach(t *testing.T) {
+	dir, away := folder(closedStore(t, "Ada")), filepath.Join(t.TempDir(), "unmounted")
+	must.OK(t, errors.Join(dir.rename(journalFile, journalFile+staged), dir.writeBytes(switchMarker, nil)))
+	must.OK(t, errors.Join(os.Rename(dir.path(keysFolder), away), dir.mkdir(keysFolder)))
+	if _, err := Open(string(dir), Options{Machine: bare}); !errors.Is(err, ErrKey) {
+		t.Errorf("got %v", err)
+	}
+	must.OK(t, errors.Join(dir.remove(keysFolder), os.Rename(away, dir.path(keysFolder))))
+	whole(t, open(t, string(dir)))
 }
 
 func TestRotationKeepsEverythingAndRetiresTheOldKeys(t *testing.T) {

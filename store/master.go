@@ -118,13 +118,17 @@ func checksummed(line []byte) []byte {
 	return fmt.Appendf(nil, "%s\n%x\n", line, sha256.Sum256(line))
 }
 
+func notTheOwner(dir folder) error {
+	return fmt.Errorf("the keys in %s: %w; run this as the data folder's owner, or with sudo", dir, fs.ErrPermission)
+}
+
 // readMaster returns the first whole copy, and the names of those that are not whole.
 func readMaster(dir folder) (m masterFile, broken []string, err error) {
 	found := false
 	for _, name := range masterFiles {
 		content, err := os.ReadFile(dir.path(name))
 		if errors.Is(err, fs.ErrPermission) {
-			return m, nil, fmt.Errorf("%w; run this as the data folder's owner, or with sudo", err)
+			return m, nil, notTheOwner(dir)
 		}
 		line, _, _ := bytes.Cut(content, []byte("\n"))
 		if !bytes.Equal(content, checksummed(line)) {

@@ -79,21 +79,27 @@ func (s *Store) unusedKeys() map[int]slot {
 	return retired
 }
 
+// sweepBatch is how many removals one commit takes. Their events must fit in the gallery's state.
+const sweepBatch = maxSealed / MaxEventSize / 2
+
 // sweep deletes the records whose keys have been destroyed, and journals their removal.
 func (s *Store) sweep() error {
-	if len(s.roster.erased) == 0 {
-		return nil
-	}
-	if err := s.ready(); err != nil {
-		return err
-	}
-	var edits []edit
-	var events []Event
-	for _, e := range s.roster.erased {
-		for _, bucket := range personBuckets {
-			edits = append(edits, edit{at: slotPlace(bucket, e.slot)})
+	for len(s.roster.erased) > 0 {
+		if err := s.ready(); err != nil {
+			return err
 		}
-		events = append(events, e.event)
+		batch := s.roster.erased[:min(len(s.roster.erased), sweepBatch)]
+		var edits []edit
+		var events []Event
+		for _, e := range batch {
+			for _, bucket := range personBuckets {
+				edits = append(edits, edit{at: slotPlace(bucket, e.slot)})
+			}
+			events = append(events, e.event)
+		}
+		if err := s.commit(edits, events, func() { s.roster.erased = s.roster.erased[len(batch):] }); err != nil {
+			return err
+		}
 	}
-	return s.commit(edits, events, func() { s.roster.erased = nil })
+	return nil
 }

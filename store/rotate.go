@@ -16,7 +16,8 @@ import (
 func (s *Store) Rotate(actor string) error {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if err := cmp.Or(s.catchUp(), s.mending(func() error { return s.gallery.check(s.table) })); err != nil {
+	// Both files are verified first, since sealing them afresh would vouch for whatever they hold.
+	if err := cmp.Or(s.checkJournal(), s.catchUp(), s.mending(func() error { return s.gallery.check(s.table) })); err != nil {
 		return err
 	}
 	err := s.dir.room(2*s.gallery.db.size() + s.journal.Load().db.size())

@@ -64,6 +64,9 @@ func (k key) sealJSON(at place, v any) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
+	if len(plain)+sealOverhead > maxSealed {
+		return nil, fmt.Errorf("%w change: it is too large for one commit", ErrInvalid)
+	}
 	return k.seal(at, plain), nil
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -81,4 +82,21 @@ func (s *Store) SetSetting(name string, v any, events ...Event) (err error) {
 			delete(s.roster.settings, name)
 		}
 	})
+}
+
+// The journal's bound is kept, so that a command run without the daemon's configuration drops no event that the daemon would keep.
+const journalBytesSetting = LocalPrefix + "journal bytes"
+
+func (s *Store) recallJournalBytes() error {
+	saved := int64(DefaultJournalBytes)
+	_, err := s.Setting(journalBytesSetting, &saved)
+	s.options.JournalBytes = cmp.Or(s.options.JournalBytes, saved)
+	return err
+}
+
+func (s *Store) rememberJournalBytes() error {
+	if s.options.JournalBytes == DefaultJournalBytes {
+		return s.SetSetting(journalBytesSetting, nil)
+	}
+	return s.SetSetting(journalBytesSetting, s.options.JournalBytes)
 }

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -21,7 +22,7 @@ const DefaultJournalBytes = 384 << 20
 // Options adjust Open. The zero value is right for a terminal.
 type Options struct {
 	Now          func() time.Time // time.Now if nil
-	JournalBytes int64            // past this size the oldest events are dropped; DefaultJournalBytes if 0
+	JournalBytes int64            // past this size the oldest events are dropped; if 0, as last given, or DefaultJournalBytes
 	Machine      Machine          // the secrets to bind the key to; this machine's if nil
 	RecoveryKey  string           // opens a store that is bound to another machine, and binds it to this one
 }
@@ -64,7 +65,6 @@ func Open(dir string, options Options) (*Store, error) {
 	if options.Machine == nil {
 		options.Machine = MachineAt("/")
 	}
-	options.JournalBytes = cmp.Or(options.JournalBytes, DefaultJournalBytes)
 	s := &Store{dir: folder(dir), options: options, alarms: map[string]Alarm{}, appended: make(chan struct{})}
 	// The group may pass through to the daemon's socket. The files are the owner's alone.
 	err := os.MkdirAll(dir, 0o750)
@@ -81,6 +81,9 @@ func Open(dir string, options Options) (*Store, error) {
 }
 
 func (s *Store) open() error {
+	if _, err := os.Lstat(s.dir.path(switchMarker)); errors.Is(err, fs.ErrPermission) {
+		return notTheOwner(s.dir)
+	}
 	if err := s.dir.settle(); err != nil && s.dir.has(switchMarker) {
 		return fmt.Errorf("finish changing the keys of %s: %w", s.dir, err)
 	}
@@ -100,15 +103,19 @@ func (s *Store) open() error {
 	if err := s.load(master, wrapped, startBuckets); err != nil {
 		return err
 	}
+	if err := s.recallJournalBytes(); err != nil {
+		return err
+	}
 	if s.options.RecoveryKey != "" {
-		if err := s.rewrap(BindNone, wrapped.Recipient, Event{Type: TypeKeys, Reason: "recovered"}); err != nil {
+		if err := s.rewrap(s.options.Machine, BindNone, wrapped.Recipient, Event{Type: TypeKeys, Reason: "recovered"}); err != nil {
 			return err
 		}
 	}
 	for _, name := range broken {
 		_ = s.wrote(keysFolder, s.setAside(name, ErrDamaged, "its twin was used"))
 	}
-	_ = s.catchUp() // a failure has raised an alarm
+	// A failure of either has raised an alarm.
+	_, _ = s.catchUp(), s.rememberJournalBytes()
 	return nil
 }
 

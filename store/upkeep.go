@@ -60,15 +60,7 @@ func (s *Store) catchUp() error {
 // Check reads and authenticates every byte in use, which Open has no time for, and repairs what it can. Repairs raise
 // alarms; an error means that one could not be made. Call it soon after starting, and daily.
 func (s *Store) Check() error {
-	err := s.readJournal(func(j *journal) error {
-		if err := j.db.checkPages(journalBuckets); err != nil {
-			return err
-		}
-		if _, err := j.verify(math.MaxInt); err != nil {
-			return err
-		}
-		return j.summarize()
-	})
+	err := s.checkJournal()
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if err := errors.Join(err, s.mending(func() error { return s.gallery.check(s.table) })); err != nil {
@@ -83,6 +75,18 @@ func (s *Store) Check() error {
 		s.raise(AlarmRepaired, keysFolder, "the key table was damaged, and is mended from memory")
 	}
 	return errors.Join(s.catchUp(), s.renewSnapshot())
+}
+
+func (s *Store) checkJournal() error {
+	return s.readJournal(func(j *journal) error {
+		if err := j.db.checkPages(journalBuckets); err != nil {
+			return err
+		}
+		if _, err := j.verify(math.MaxInt); err != nil {
+			return err
+		}
+		return j.summarize()
+	})
 }
 
 // DropEvents deletes events from the old end of the journal that are older than the given age, and returns how many.
