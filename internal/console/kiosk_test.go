@@ -88,3 +88,19 @@ func TestAViewOfAFasterCameraRunsAtFifteenFramesASecond(t *testing.T) {
 		}
 	})
 }
+
+func TestAPromptThatLastsOnlyAsLongAsADecisionIsNotDrawn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		p := listening(t)
+		next := kiosk(t, p.Server).stream("GET /kiosk/view")
+		next()
+		go func() {
+			p.state.Set(terminal.State{Phase: terminal.Looking})
+			time.Sleep(5 * time.Millisecond)
+			p.state.Set(terminal.State{Phase: terminal.Granted})
+		}()
+		if line := next(); !bytes.Contains(line, []byte("granted")) {
+			t.Errorf("the kiosk got %s", line)
+		}
+	})
+}

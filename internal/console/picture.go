@@ -72,9 +72,5 @@ func shrink(img *image.Gray, side int) *image.Gray {
 		return img
 	}
 	w, h := max(1, int(float64(img.Rect.Dx())/step)), max(1, int(float64(img.Rect.Dy())/step))
-	small := image.NewGray(image.Rect(0, 0, w, h))
-	for i, level := range plane.Sample(img, plane.Window{X: (step - 1) / 2, Y: (step - 1) / 2, Step: step}, w, h).Pix {
-		small.Pix[i] = uint8(min(level+0.5, 255))
-	}
-	return small
+	return plane.Sample(img, plane.Window{X: (step - 1) / 2, Y: (step - 1) / 2, Step: step}, w, h).Gray()
 }
