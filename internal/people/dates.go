@@ -101,6 +101,9 @@ func ParseDate(text string, order DateOrder, zone *time.Location) (Date, error) 
 	day := strings.TrimSpace(separators.ReplaceAllString(ordinal.ReplaceAllString(typed, "$1"), " "))
 	for _, layout := range layouts {
 		if moment, err := time.ParseInLocation(layout+clockLayout, day+clock, zone); err == nil {
+			if moment.Year() < 2000 && !strings.Contains(layout, "2006") { // 31/12/99 is a way to say "for ever"
+				return Date{}, fmt.Errorf("%.40q could be in either century; write the year in full", text)
+			}
 			// A spreadsheet writes a plain day with a time of midnight.
 			return inRange(text, Date{moment, moment.Format(time.TimeOnly) == "00:00:00"})
 		}

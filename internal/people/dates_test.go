@@ -24,7 +24,7 @@ func TestDateSpellings(t *testing.T) {
 			t.Errorf("%s: %v, %v", text, got, err)
 		}
 	}
-	for text, cause := range map[string]string{"03/04/2027": "month first", "2027-02-30": "not a date", "soon": "not a date", "0001-01-01": "range"} {
+	for text, cause := range map[string]string{"03/04/2027": "month first", "2027-02-30": "not a date", "soon": "not a date", "0001-01-01": "range", "31/12/99": "century"} {
 		if _, err := ParseDate(text, "", zone); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: %v", text, err)
 		}
