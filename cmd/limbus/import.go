@@ -54,8 +54,8 @@ The exit status is that of "limbus enroll".`,
 func importable(cmd *cobra.Command, paths []string, order people.DateOrder) (applicants []api.Applicant, err error) {
 	if len(paths) == 1 && !api.IsRecord(paths[0]) {
 		list, err := staff.Read(paths[0], order, time.Local)
-		if err == nil { // a misspelt heading would otherwise pass unseen
-			warn(cmd, "reading the columns %s; any others are ignored", strings.Join(list.Columns, ", "))
+		if len(list.Ignored) > 0 { // a misspelt heading would otherwise pass unseen
+			warn(cmd, "%s: ignoring the columns %.60q; \"limbus import --help\" names those that are read", paths[0], list.Ignored)
 		}
 		return list.People, err
 	}

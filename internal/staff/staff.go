@@ -27,7 +27,7 @@ var (
 		{Name: "card", Aliases: []string{"card number", "card no", "badge", "badge number"}, Optional: true},
 		{Name: "suspended", Optional: true},
 		{Name: "valid from", Aliases: []string{"start", "start date", "from"}, Optional: true},
-		{Name: "valid until", Aliases: []string{"valid to", "valid through", "end", "end date", "until", "expires", "expiry", "expiry date"}, Optional: true},
+		{Name: "valid until", Aliases: []string{"valid to", "valid through", "end", "end date", "until", "expires", "expiry", "expiry date", "expiration", "expiration date"}, Optional: true},
 		{Name: "consent", Aliases: []string{"consent date"}, Optional: true},
 		{Name: "keep until", Aliases: []string{"retain until"}, Optional: true},
 		{Name: "image", Aliases: []string{"images", "path", "file", "record"}, Optional: true},
@@ -41,10 +41,10 @@ var (
 	splitName = []table.Column{{Name: "first name", Aliases: []string{"given name"}}, {Name: "last name", Aliases: []string{"surname", "family name"}}}
 )
 
-// A List is the people in a file, in order, and the columns that were read for them.
+// A List is the people in a file, in order, and the headings of the columns that were not read.
 type List struct {
 	People  []api.Applicant
-	Columns []string
+	Ignored []string
 }
 
 // Read checks a whole list. It does not open the images.
@@ -53,11 +53,14 @@ type List struct {
 // the order that some date in the list proves, and refused if none does.
 func Read(path string, order people.DateOrder, zone *time.Location) (list List, err error) {
 	rows, err := table.ReadFile(path, append(wholeName, optional...)...)
-	if err != nil {
+	if errors.As(err, new(table.HeaderError)) {
 		var other error
-		if rows, other = table.ReadFile(path, append(splitName, optional...)...); other != nil {
-			return List{}, err
+		if rows, other = table.ReadFile(path, append(splitName, optional...)...); !errors.As(other, new(table.HeaderError)) {
+			err = other
 		}
+	}
+	if err != nil {
+		return List{}, err
 	}
 	r := reader{dir: filepath.Dir(path), order: cmp.Or(order, orderOf(rows)), zone: zone, cards: map[string]int{}}
 	for _, group := range byPerson(rows) {
@@ -67,11 +70,7 @@ func Read(path string, order people.DateOrder, zone *time.Location) (list List, 
 		}
 		list.People = append(list.People, applicant)
 	}
-	for _, column := range slices.Concat(wholeName, splitName, optional) {
-		if rows[0].Has(column.Name) {
-			list.Columns = append(list.Columns, column.Name)
-		}
-	}
+	list.Ignored = rows[0].Ignored()
 	return list, nil
 }
 

@@ -64,6 +64,7 @@ func TestDoubtfulListsAreRefusedWithTheLine(t *testing.T) {
 		"name,suspended\nAda,perhaps\n":                     "neither yes nor no",
 		"name,card\nAda,1\nTotal,2\n":                       "line 3: \"Total\" does not look like a person",
 		"name,card\nAda,#REF!\n":                            "line 2: invalid card",
+		"first name,last name\nAda,Lovelace\nCher,\n":       "line 3: the row that starts with \"Cher\" has no last name",
 		"employee,card\nAda,1\n":                            "name",
 	} {
 		if _, err := read(t, t.TempDir(), text); err == nil || !strings.Contains(err.Error(), cause) {

@@ -38,10 +38,15 @@ func Keyword(text string) string {
 	}, norm.NFKC.String(text))
 }
 
+// A HeaderError says that no line names every required column.
+type HeaderError string
+
+func (e HeaderError) Error() string { return string(e) }
+
 type header struct {
 	line      int
 	separator rune
-	width     int
+	cells     []string
 	index     map[string]int // Column.Name to position
 	missing   []string       // required columns that the line does not name
 	repeated  string         // a column that it names twice
@@ -66,9 +71,9 @@ func findHeader(text string, columns []Column) (*header, string, error) {
 		}
 	}
 	if len(nearest.index) > 0 {
-		return nil, "", fmt.Errorf("line %d: the header has no column named %s", nearest.line, strings.Join(nearest.missing, " or "))
+		return nil, "", HeaderError(fmt.Sprintf("line %d: the header has no column named %s", nearest.line, strings.Join(nearest.missing, " or ")))
 	}
-	return nil, "", fmt.Errorf("no header: start the table with a line that names its columns (%s)", strings.Join(nearest.missing, ","))
+	return nil, "", HeaderError(fmt.Sprintf("no header: start the table with a line that names its columns (%s)", strings.Join(nearest.missing, ",")))
 }
 
 // parseHeader reads a line with the separator under which it names the most columns.
@@ -76,11 +81,11 @@ func parseHeader(line string, columns []Column) *header {
 	var best *header
 	for _, separator := range separators {
 		cells, _ := newReader(line[:min(len(line), maxHeaderBytes)], separator).Read() // A malformed line names nothing.
-		h := &header{separator: separator, width: len(cells), index: map[string]int{}}
+		h := &header{separator: separator, cells: cells, index: map[string]int{}}
 		for _, c := range columns {
 			h.locate(c, cells)
 		}
-		if best == nil || len(h.index) > len(best.index) || len(h.index) == len(best.index) && h.width > best.width {
+		if best == nil || len(h.index) > len(best.index) || len(h.index) == len(best.index) && len(h.cells) > len(best.cells) {
 			best = h
 		}
 	}

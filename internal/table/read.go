@@ -40,6 +40,15 @@ func (r Row) Has(column string) bool {
 	return ok
 }
 
+// Ignored lists the table's headings that name no column that was asked for.
+func (r Row) Ignored() []string {
+	headings := slices.Clone(r.header.cells)
+	for _, i := range r.header.index {
+		headings[i] = ""
+	}
+	return slices.DeleteFunc(trim(headings), func(heading string) bool { return heading == "" })
+}
+
 // ReadFile is Read on a file. Its errors name the file.
 func ReadFile(path string, columns ...Column) ([]Row, error) {
 	f, err := os.Open(path) //nolint:gosec // The user names the file.
@@ -94,9 +103,9 @@ func Read(r io.Reader, columns ...Column) ([]Row, error) {
 }
 
 func (r Row) check(columns []Column) error {
-	if len(r.cells) > r.header.width {
+	if len(r.cells) > len(r.header.cells) {
 		return fmt.Errorf("%d cells under a header of %d; put quotes around a cell that contains %q",
-			len(r.cells), r.header.width, r.header.separator)
+			len(r.cells), len(r.header.cells), r.header.separator)
 	}
 	for _, c := range columns {
 		if !c.Optional && r.Get(c.Name) == "" {
