@@ -2,6 +2,9 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -62,6 +65,9 @@ func applicantsFrom(list string, args []string) ([]api.Applicant, error) {
 		return nil, errors.New("give a name and its images, or --manifest alone")
 	}
 	if list == "" {
+		if info, err := os.Stat(args[0]); err == nil && info.Mode().IsRegular() && filepath.Ext(args[0]) != "" {
+			return nil, fmt.Errorf("%s is a file; give the person's name first, then their images", args[0])
+		}
 		applicant := api.Applicant{Name: args[0]}
 		for _, path := range args[1:] {
 			applicant.Files = append(applicant.Files, api.File{Path: path})

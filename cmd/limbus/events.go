@@ -41,14 +41,14 @@ With --csv or --json and no --follow, print all of them.`,
 	cmd.MarkFlagsMutuallyExclusive("csv", "json")
 	cmd.MarkFlagsMutuallyExclusive("csv", "follow", "verify")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *verify {
+			return withExistingStore(cmd, *dir, func(client *api.Client) error { return verifyJournal(cmd, client, *asJSON) })
+		}
 		if (*asCSV || *asJSON) && !*follow && !flags.Changed("last") {
 			*latest = 0
 		}
 		show := func(e store.Event) error { return printEvent(cmd, e, *asJSON) }
 		err := withStore(cmd, *dir, func(client *api.Client) (err error) {
-			if *verify {
-				return verifyJournal(cmd, client, *asJSON)
-			}
 			if *q, err = client.Latest(cmd.Context(), *q, int(*latest)); err != nil {
 				return err
 			}
@@ -69,7 +69,10 @@ With --csv or --json and no --follow, print all of them.`,
 func eventFilterFlags(cmd *cobra.Command) *store.Query {
 	q, flags := new(store.Query), cmd.Flags()
 	flags.StringVar(&q.Person, "person", "", "only those about the person with this `name` or ID")
-	flags.StringSliceVar(&q.Types, "type", nil, "only these `types`, such as decision, enrolled, removed or alarm")
+	flags.Func("type", "only these `types`, such as decision, enrolled, removed or alarm", func(text string) error {
+		q.Types = append(q.Types, strings.Fields(strings.ReplaceAll(strings.ToLower(text), ",", " "))...)
+		return nil
+	})
 	flags.StringVar(&q.Text, "text", "", "only those that hold this `text`")
 	flags.Uint64Var(&q.After, "after", 0, "only those after this sequence `number`")
 	flags.Func("result", "only decisions with this `result`: granted or denied", func(text string) error {

@@ -90,6 +90,7 @@ func TestLifeOfAPerson(t *testing.T) {
 			if daemon {
 				holdStore(t, dir)
 			}
+			wantRun(t, dir, []string{"enroll", left, right}, 2, "name first")
 			wantRun(t, dir, []string{"enroll", name, left, right, "--group", "staff", "--valid-until", "2040-05-06"}, 0, "2 eyes")
 			wantRun(t, dir, []string{"enroll", "Mallory", later}, 1, later, "already enrolled as")
 			wantRun(t, dir, []string{"enroll", name, stranger}, 1, "neither")
@@ -145,6 +146,7 @@ func TestABatchGoesOnPastBadFiles(t *testing.T) {
 func TestReadingMakesNoStore(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "mistyped")
 	wantRun(t, dir, []string{"people", "list"}, 0, "nobody has been enrolled in "+dir)
+	wantRun(t, dir, []string{"events", "--verify"}, 2, "no store")
 	if _, err := os.Stat(dir); err == nil {
 		t.Error("the folder was made")
 	}

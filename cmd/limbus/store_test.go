@@ -60,7 +60,7 @@ func TestEvents(t *testing.T) {
 		decide([]string{store.Granted, store.Denied}[n%2], fmt.Sprint("person ", n))
 	}
 	decide(store.Granted, "=cmd|\x1b[2J")
-	for flags, lines := range map[string]int{"": 50, "--json": 61, "-n 0": 61, "--result denied -n 7": 7, "--text ON\u00a05 --after 6": 10, "--until 1h": 0, "--since 1h --type x,decision": 50} {
+	for flags, lines := range map[string]int{"": 50, "--json": 61, "-n 0": 61, "--result denied -n 7": 7, "--text ON\u00a05 --after 6": 10, "--until 1h": 0, "--since 1h --type x,Decision": 50} {
 		args := append([]string{"events"}, strings.FieldsFunc(flags, func(r rune) bool { return r == ' ' })...)
 		if out := wantRun(t, dir, args, 0); strings.Count(out, "\n") != lines || strings.Contains(out, "\x1b") {
 			t.Errorf("%s: want %d lines of plain text:\n%s", flags, lines, out)

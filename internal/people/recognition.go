@@ -2,6 +2,7 @@ package people
 
 import (
 	"errors"
+	"fmt"
 
 	"limbus/pipeline"
 	"limbus/store"
@@ -27,7 +28,7 @@ func Recall(s *store.Store) (*Registry, error) {
 	}
 	recognizer, err := pipeline.New(saved.Pipeline)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("load the recognition that the daemon last ran with: %w", err)
 	}
 	r, err := New(s, recognizer, saved.Registry)
 	if err != nil {
