@@ -14,8 +14,13 @@ type Keys struct {
 func (s *Store) Keys() Keys {
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	best, _ := s.options.Machine.strongest()
-	return Keys{s.wrapped.Binding, best, s.wrapped.Recipient != "", s.wrapped.Binding.Exposure()}
+	return Keys{s.wrapped.Binding, s.options.Machine.Strongest(), s.wrapped.Recipient != "", s.wrapped.Binding.Exposure()}
+}
+
+// Strongest returns the binding that a store made now would get.
+func (m Machine) Strongest() Binding {
+	binding, _ := m.strongest()
+	return binding
 }
 
 // NewRecoveryKey makes the key that opens this store on another machine, and its backups from now on. The store does not

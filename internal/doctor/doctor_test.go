@@ -88,6 +88,9 @@ func TestSoundInstallation(t *testing.T) {
 	}
 	r.want(t, "camera", OK, "640×480")
 	r.want(t, "broker", OK, "accepts")
+	if !r.has("keys", OK, "stolen card") && !r.has("keys", Warning, "stolen card") {
+		t.Errorf("nothing about a stolen card in %+v", r)
+	}
 	if _, err := os.Stat(data); err == nil {
 		t.Error("it made a data folder")
 	}

@@ -24,6 +24,8 @@ func (e *exam) checkStore(ctx context.Context) {
 	e.checkDisk(dir)
 	if !store.Exists(dir) {
 		e.note("store", Warning, "nobody has been enrolled in "+dir, `enrol someone with "limbus enroll"`)
+		best := store.MachineAt("/").Strongest()
+		e.judgeBinding(store.Keys{Binding: best, Best: best, Exposure: best.Exposure()})
 		return
 	}
 	status, err := verifyStore(ctx, dir)
@@ -42,7 +44,10 @@ func (e *exam) checkStore(ctx context.Context) {
 	default:
 		e.pass("store", fmt.Sprintf("every record is whole; people: %d, eyes: %d, eyes being upgraded: %d", status.People, status.Eyes, status.Upgrading))
 	}
-	e.judgeKeys(status.Keys)
+	e.judgeBinding(status.Keys)
+	if !status.Keys.Recovery {
+		e.note("keys", Warning, "there is no recovery key, so the people would be lost with this board", `run "limbus keys recovery", and keep its answer elsewhere`)
+	}
 }
 
 func verifyStore(ctx context.Context, dir string) (status api.Status, err error) {
@@ -58,7 +63,7 @@ func verifyStore(ctx context.Context, dir string) (status api.Status, err error)
 	return status, errors.Join(err, client.Close())
 }
 
-func (e *exam) judgeKeys(keys store.Keys) {
+func (e *exam) judgeBinding(keys store.Keys) {
 	switch {
 	case keys.Best != keys.Binding:
 		e.note("keys", Warning, keys.Exposure, fmt.Sprintf(`run "sudo limbus keys rotate" to bind the key to this machine's %s`, keys.Best))
@@ -66,9 +71,6 @@ func (e *exam) judgeKeys(keys store.Keys) {
 		e.note("keys", Warning, keys.Exposure, "fit a TPM or program the board's device key, and keep the card on the secure side of the door")
 	default:
 		e.pass("keys", keys.Exposure)
-	}
-	if !keys.Recovery {
-		e.note("keys", Warning, "there is no recovery key, so the people would be lost with this board", `run "limbus keys recovery", and keep its answer elsewhere`)
 	}
 }
 
