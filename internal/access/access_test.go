@@ -101,6 +101,17 @@ func TestSpansAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
+func TestNineToFiveIsNotTakenForAllNight(t *testing.T) {
+	for text, clear := range map[string]bool{
+		"mon 9:00-5:00": false, "mon 08:30 – 5.30 ": false, "mon 12:30-1:30": false,
+		"mon 09:00-05:00": true, "mon 22:00-6:00": true, "mon 6:00-9:00": true, "mon 9:00-0:00": true,
+	} {
+		if _, err := parseSchedule([]string{text}); (err == nil) != clear {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
 func FuzzParseSpan(f *testing.F) {
 	f.Add("sat,sun-tue,holiday 22:00-06:00")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -100,10 +100,11 @@ func New(c Config) (*Rules, error) {
 		schedules[store.NameKey(name)], err = parseSchedule(c.Schedules[name])
 		note("schedules."+name, err)
 	}
+	defined := fmt.Sprintf("%.300s", fmt.Sprintf("%q", slices.Sorted(maps.Keys(schedules))))
 	named := func(key, name string) schedule {
 		s, found := schedules[store.NameKey(name)]
 		if !found {
-			note(key, fmt.Errorf("%w %q, only %q", ErrNoSchedule, name, slices.Sorted(maps.Keys(schedules))))
+			note(key, fmt.Errorf("%w %q, only %s", ErrNoSchedule, name, defined))
 		}
 		return s
 	}

@@ -39,6 +39,9 @@ func parseSchedule(lines []string) (s schedule, err error) {
 		if !ok {
 			return s, fmt.Errorf(`%q is not days and 24-hour times, such as "mon-fri 08:00-18:00" or "sat,sun,holiday 22:00-06:00"`, line)
 		}
+		if p.until > minutesADay && p.from < 13*60 && shortEnd.MatchString(line) {
+			return s, fmt.Errorf("%q could end in the afternoon or the next morning: write its end in 24-hour time with two digits, such as 17:00 or 05:00", line)
+		}
 		s.spans = append(s.spans, p)
 	}
 	return s, nil
@@ -46,6 +49,7 @@ func parseSchedule(lines []string) (s schedule, err error) {
 
 var (
 	spanSyntax = regexp.MustCompile(`^([a-z, -]+?)(?: (\d\d?)[:.]([0-5]\d)-(\d\d?)[:.]([0-5]\d))?$`)
+	shortEnd   = regexp.MustCompile(`\D[1-9][:.]\d\d\s*$`)
 	dash       = regexp.MustCompile(`\s*[-–—]\s*`)
 )
 

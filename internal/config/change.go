@@ -71,20 +71,21 @@ func (c Config) Overlay(name, text string) (Config, error) {
 			v.Set(lists[path])
 		}
 	})
-	// Keys as typed are checked even if they repeat c's value; changes cover inline tables.
+	// A key is refused even if it repeats c's value, since the file may change under it.
 	named := Changed(c, next)
 	for _, k := range keys {
-		if t, _ := fieldAt(strings.Split(k.path, ".")); t != nil && !isSection(t) && !slices.Contains(named, k.path) {
+		if !k.table {
 			named = append(named, k.path)
 		}
 	}
+	slices.Sort(named)
 	var errs []error
-	for _, key := range named {
+	for _, key := range slices.Compact(named) {
 		if !among(hot, key) || among(local, key) {
 			errs = append(errs, fmt.Errorf("%s: can be set only in the terminal's own file", key))
 		}
 	}
-	if err := doc.locate(errors.Join(errs...)); err != nil {
+	if err := locate(errors.Join(errs...), doc); err != nil {
 		return Config{}, err
 	}
 	return next, nil
@@ -98,5 +99,5 @@ func CheckRemote(text string) error {
 	}
 	c.Wiegand.ReaderD0, c.Wiegand.ReaderD1, c.MQTT.AllowPlaintext, c.MQTT.Username = "D0", "D1", true, "any"
 	errs := slices.DeleteFunc(flatten(c.Validate()), func(err error) bool { return errors.Is(err, access.ErrNoSchedule) })
-	return document{"settings", []byte(text)}.locate(errors.Join(errs...))
+	return locate(errors.Join(errs...), document{"settings", []byte(text)})
 }

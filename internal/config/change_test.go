@@ -36,6 +36,7 @@ func TestAnOverlayCannotTouchTheHardware(t *testing.T) {
 	for _, text := range []string{
 		"data_dir = '/'", "[camera]\nsource = 'a ! b'", "[DOOR]\nRelay = 'GPIO1'", "door = {lock = 'fail-safe'}", "lamp.pin = ''",
 		"access.trust_clock = true", "mqtt = {allow_plaintext = true}", "terminal.id = 'other'", "recognition.models = '/x'",
+		"door = {relay = ''}", // as it is now, but the file may change
 	} {
 		if err := CheckRemote(text); err == nil || !strings.Contains(err.Error(), "only in the terminal's own file") {
 			t.Errorf("%q: %v", text, err)

@@ -12,6 +12,8 @@ import (
 	"log/slog"
 	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 
 	"limbus/capture"
 	"limbus/internal/access"
@@ -124,16 +126,31 @@ func (c Config) Address() telemetry.Address {
 	return telemetry.Address{Site: c.Terminal.Site, ID: c.Terminal.ID}
 }
 
+// foldChoices lets a key that takes one of a few words be given it in any letter case.
+func (c *Config) foldChoices() {
+	for _, choice := range []*string{(*string)(&c.Access.Mode), &c.Door.Lock, &c.Recognition.Localizer, &c.Fleet.WhenStale, &c.Log.Format} {
+		*choice = strings.ToLower(*choice)
+	}
+	if strings.EqualFold(c.Camera.Source, string(capture.Synthetic)) {
+		c.Camera.Source = string(capture.Synthetic)
+	}
+}
+
 // resolve makes relative paths start at dir.
-func (c *Config) resolve(dir string) {
-	paths := []*string{&c.DataDir, &c.Recognition.Models, &c.Recognition.PeriocularModel, &c.MQTT.CAFile, &c.MQTT.CertFile, &c.MQTT.KeyFile}
+func (c *Config) resolve(dir string) (err error) {
+	paths := []any{&c.DataDir, &c.Recognition.Models, &c.Recognition.PeriocularModel, &c.MQTT.CAFile, &c.MQTT.CertFile, &c.MQTT.KeyFile}
 	paths = append(paths, &c.Console.CertFile, &c.Console.KeyFile)
 	if c.Camera.Source != string(capture.Synthetic) && !c.Camera.IsPipeline() {
 		paths = append(paths, &c.Camera.Source)
 	}
-	for _, p := range paths {
-		if *p != "" && !filepath.IsAbs(*p) {
-			*p = filepath.Join(dir, *p)
+	walk(reflect.ValueOf(c).Elem(), "", func(key string, v reflect.Value) {
+		switch path := v.String(); {
+		case !slices.Contains(paths, v.Addr().Interface()) || path == "" || filepath.IsAbs(path):
+		case path[0] == '~' || path[0] == '$':
+			err = errors.Join(err, fmt.Errorf("%s: write the path in full, since only a shell expands %q", key, path[:1]))
+		default:
+			v.SetString(filepath.Join(dir, path))
 		}
-	}
+	})
+	return err
 }

@@ -9,8 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -21,6 +19,9 @@ import (
 
 // MaxBytes is the most that a configuration may hold.
 const MaxBytes = 256 << 10
+
+// maxPath is longer than the name of any section.
+const maxPath = 100
 
 // JoinFile is the file from "limbus fleet add". If it lies beside a configuration, it is read over it.
 const JoinFile = "join.toml"
@@ -40,16 +41,7 @@ func Load(path string) (Config, error) {
 	if err := cmp.Or(doc.decode(&c), join.decode(&c)); err != nil {
 		return Config{}, err
 	}
-	c.resolve(filepath.Dir(path))
-	var errs []error
-	for _, err := range flatten(c.Validate()) {
-		at := doc
-		if slices.ContainsFunc(join.keys(), func(k key) bool { return strings.HasPrefix(err.Error(), k.path+": ") }) {
-			at = join
-		}
-		errs = append(errs, at.locate(err))
-	}
-	if err := errors.Join(errs...); err != nil {
+	if err := locate(errors.Join(c.resolve(filepath.Dir(path)), c.Validate()), doc, join); err != nil {
 		return Config{}, err
 	}
 	return c, nil
@@ -81,119 +73,60 @@ func (d document) decode(c *Config) error {
 	if len(d.text) > MaxBytes {
 		return fmt.Errorf("%s: larger than %d KB", d.name, MaxBytes>>10)
 	}
-	err := toml.NewDecoder(bytes.NewReader(d.text)).DisallowUnknownFields().Decode(c)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		var errs []error
-		for _, e := range unknown.Errors[:min(len(unknown.Errors), 20)] {
-			line, _ := e.Position()
-			errs = append(errs, d.errorAt(line, unknownKey(e.Key())))
+	if err := d.unmarshal(c); err != nil {
+		return d.explain(err)
+	}
+	c.foldChoices()
+	// The decoder ignores letter case, and would let the last of two spellings win.
+	lines := map[string]int{}
+	for _, k := range d.keys() {
+		if first, set := lines[k.path]; set && !k.table {
+			return d.errorAt(k.line, fmt.Errorf("%s: is already set on line %d", k.path, first))
 		}
-		return errors.Join(errs...)
-	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		return d.errorAt(line, d.explain(bad, line))
-	}
-	if err != nil {
-		return d.errorAt(0, err)
+		lines[k.path] = k.line
 	}
 	return nil
 }
 
-func (d document) errorAt(line int, err error) error {
-	if line == 0 {
-		return fmt.Errorf("%s: %w", d.name, err)
-	}
-	return fmt.Errorf("%s:%d: %w", d.name, line, err)
-}
-
-// explain words a decoding error for someone who knows the file and not Go.
-func (d document) explain(err error, line int) error {
-	message := strings.TrimPrefix(err.Error(), "toml: ")
-	for _, k := range d.keys() {
-		if k.line != line {
-			continue
-		}
-		if field, ok := fieldAt(strings.Split(k.path, ".")); ok && strings.HasPrefix(message, "cannot ") {
-			message = "must be " + describe(field)
-		}
-		return fmt.Errorf("%s: %s", k.path, message)
-	}
-	return errors.New(message)
-}
-
-func describe(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Bool:
-		return "true or false, without quotes"
-	case reflect.Int, reflect.Uint64:
-		return "a whole number, without quotes"
-	case reflect.Float64:
-		return "a number, without quotes"
-	case reflect.Slice:
-		return "a list, in [brackets]"
-	case reflect.Struct, reflect.Map:
-		return "a section"
-	default:
-		return "text, in quotes"
-	}
-}
-
-// locate adds its line to each of Validate's errors.
-func (d document) locate(err error) error {
-	var errs []error
-	for _, e := range flatten(err) {
-		path, _, _ := strings.Cut(e.Error(), ": ")
-		line := 0
-		for _, k := range d.keys() {
-			if line == 0 && strings.HasPrefix(k.path+".", strings.ToLower(path)+".") {
-				line = k.line
-			}
-		}
-		errs = append(errs, d.errorAt(line, e))
-	}
-	return errors.Join(errs...)
-}
-
-func flatten(err error) []error {
-	if err == nil {
-		return nil
-	}
-	joined, ok := err.(interface{ Unwrap() []error })
-	if !ok {
-		return []error{err}
-	}
-	var errs []error
-	for _, e := range joined.Unwrap() {
-		errs = append(errs, flatten(e)...)
-	}
-	return errs
+func (d document) unmarshal(c *Config) error {
+	return toml.NewDecoder(bytes.NewReader(d.text)).DisallowUnknownFields().Decode(c)
 }
 
 type key struct {
-	path string // dotted, in lower case
-	line int
+	path  string // dotted, in lower case
+	line  int
+	table bool
 }
 
 // keys lists the document's sections and keys, up to its first syntax error.
 func (d document) keys() (keys []key) {
-	var parser unstable.Parser
-	parser.Reset(d.text)
-	section, line, counted := "", 1, uint32(0)
-	for parser.NextExpression() {
+	line, counted := 1, uint32(0)
+	var add func(prefix string, n *unstable.Node) (path string)
+	add = func(prefix string, n *unstable.Node) string {
 		var parts []string
-		for it := parser.Expression().Key(); it.Next(); {
+		for it := n.Key(); it.Next(); {
 			parts = append(parts, strings.ToLower(string(it.Node().Data)))
 			offset := max(counted, it.Node().Raw.Offset)
 			line, counted = line+bytes.Count(d.text[counted:offset], []byte("\n")), offset
 		}
-		path := strings.Join(parts, ".")
-		if parser.Expression().Kind == unstable.KeyValue {
-			path = section + path
-		} else {
-			section = path + "."
+		path, inline := prefix+strings.Join(parts, "."), n.Kind == unstable.KeyValue && n.Value().Kind == unstable.InlineTable
+		keys = append(keys, key{path, line, inline || n.Kind != unstable.KeyValue})
+		if inline && len(path) < maxPath {
+			for it := n.Value().Children(); it.Next(); {
+				add(path+".", it.Node())
+			}
 		}
-		keys = append(keys, key{path, line})
+		return path
+	}
+	var parser unstable.Parser
+	parser.Reset(d.text)
+	for section := ""; parser.NextExpression(); {
+		if n := parser.Expression(); n.Kind == unstable.KeyValue {
+			add(section, n)
+		} else {
+			section = add("", n)
+			section = section[:min(len(section), maxPath)] + "."
+		}
 	}
 	return keys
 }

@@ -11,7 +11,7 @@ import (
 // chip whose lines have no names. A leading "!" inverts it. Empty is not wired.
 type Pin string
 
-var pinSyntax = regexp.MustCompile(`^(!?[A-Za-z][\w .:/#+-]*)?$`)
+var pinSyntax = regexp.MustCompile(`^(!?[A-Za-z]( *[\w.:/#+-])*)?$`)
 
 // Validate refuses bare numbers, which move between kernels.
 func (p Pin) Validate() error {

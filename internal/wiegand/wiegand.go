@@ -33,6 +33,9 @@ func (c Config) Validate() error {
 	if strings.Contains(string(c.ReaderD0+c.ReaderD1), "!") {
 		errs = append(errs, errors.New("reader_d0: a reader's pins cannot be inverted"))
 	}
+	if strings.Contains(string(c.ReaderD0+c.ReaderD1), "gpiochip") {
+		errs = append(errs, errors.New(`reader_d0: a reader needs lines that have names, such as "GPIO20"`))
+	}
 	if (c.PanelD0 == "") != (c.PanelD1 == "") {
 		errs = append(errs, errors.New("panel_d0: a panel needs both panel_d0 and panel_d1"))
 	}
