@@ -90,8 +90,15 @@ func (c *Conn) open(addr string, secure *tls.Config) (net.Conn, error) {
 // first, the broker has acknowledged.
 func (c *Conn) Publish(messages ...Message) (int, error) {
 	tokens := make([]mqtt.Token, len(messages))
-	for i, m := range messages {
-		tokens[i] = c.client.Publish(m.Topic, 1, m.Retained, m.Payload)
+	err := c.queue(func() {
+		for i, m := range messages {
+			if tokens[i] = c.client.Publish(m.Topic, 1, m.Retained, m.Payload); tokens[i].Error() != nil {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return 0, err
 	}
 	for i, token := range tokens {
 		if err := c.await(token); err != nil {
@@ -99,6 +106,28 @@ func (c *Conn) Publish(messages ...Message) (int, error) {
 		}
 	}
 	return len(messages), nil
+}
+
+// queue runs calls that hand paho packets. It leaves them behind when the connection ends, since paho would then hold
+// them for 30 s, and the terminal could neither reconnect nor stop.
+func (c *Conn) queue(calls func()) error {
+	queued := make(chan struct{})
+	go func() { calls(); close(queued) }()
+	select {
+	case <-queued:
+		return nil
+	case <-c.ctx.Done():
+		return context.Cause(c.ctx)
+	}
+}
+
+// ask sends one packet, and waits for the answer.
+func (c *Conn) ask(call func() mqtt.Token) (mqtt.Token, error) {
+	var token mqtt.Token
+	if err := c.queue(func() { token = call() }); err != nil {
+		return nil, err
+	}
+	return token, c.await(token)
 }
 
 func (c *Conn) await(token mqtt.Token) error {

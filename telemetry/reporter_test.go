@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -218,4 +219,38 @@ func TestNoBrokerKeepsEventsForALaterOne(t *testing.T) {
 	}
 	report(t, s, telemetry.Config{Broker: b.URL()})
 	wantEvents(t, w, 1, last)
+}
+
+// paho holds a publisher for 30 s if the connection dies under it, and a terminal would hear no lockdown meanwhile.
+func TestPublishEndsWithItsConnection(t *testing.T) {
+	b := mosquittotest.Start(t)
+	for range 3 {
+		l := newLink(t, b)
+		c, err := telemetry.Dial(t.Context(), telemetry.Config{Broker: l.url()}, "test")
+		if err != nil {
+			t.Fatal(err)
+		}
+		l.set(swallowing)
+		const publishers = 200
+		ended := make(chan error, publishers)
+		for range publishers {
+			go func() {
+				_, err := c.Publish(slices.Repeat([]telemetry.Message{{Topic: eventTopic}}, 300)...)
+				ended <- err
+			}()
+		}
+		l.awaitSwallowed(eventTopic)
+		l.set(down)
+		tooLate := time.After(25 * time.Second)
+		for range publishers {
+			select {
+			case err := <-ended:
+				if err == nil {
+					t.Fatal("messages that never arrived count as acknowledged")
+				}
+			case <-tooLate:
+				t.Fatal("it waits for paho's time-out")
+			}
+		}
+	}
 }

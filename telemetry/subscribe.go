@@ -33,8 +33,8 @@ func (c *Conn) subscribe(filters []string, qos byte, handler mqtt.MessageHandler
 	for _, filter := range filters {
 		wanted[filter] = qos
 	}
-	token := c.client.SubscribeMultiple(wanted, handler)
-	if err := c.await(token); err != nil {
+	token, err := c.ask(func() mqtt.Token { return c.client.SubscribeMultiple(wanted, handler) })
+	if err != nil {
 		return err
 	}
 	for filter, granted := range token.(*mqtt.SubscribeToken).Result() {
@@ -61,7 +61,7 @@ func (c *Conn) Fetch(topics ...string) (map[string][]byte, error) {
 			return nil, err
 		}
 		// The answer to this comes after the batch's messages, so that no more than a batch is ever on its way.
-		if err := c.await(c.client.Unsubscribe(batch[0] + "/-")); err != nil {
+		if _, err := c.ask(func() mqtt.Token { return c.client.Unsubscribe(batch[0] + "/-") }); err != nil {
 			return nil, err
 		}
 		var done []string
@@ -84,7 +84,7 @@ func (c *Conn) Fetch(topics ...string) (map[string][]byte, error) {
 // unsubscribe does not wait for the answer: a failure ends the connection.
 func (c *Conn) unsubscribe(topics []string) {
 	for batch := range slices.Chunk(topics, FetchBatch) {
-		c.client.Unsubscribe(batch...)
+		_ = c.queue(func() { c.client.Unsubscribe(batch...) })
 	}
 }
 
