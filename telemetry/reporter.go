@@ -8,6 +8,7 @@ package telemetry
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
@@ -43,7 +44,7 @@ type Options struct {
 	State func() (State, <-chan struct{})
 	// Unlock is Home Assistant's button. It is called only if the configuration allows.
 	Unlock func()
-	// Guest is run on each connection, until its context ends. It may still publish then, briefly.
+	// Guest is run on each connection that passes an Echo, until its context ends. It may still publish then, briefly.
 	// An error ends the connection.
 	Guest func(context.Context, *Conn) error
 }
@@ -154,9 +155,15 @@ func (r *Reporter) runWith(ctx context.Context, cfg Config) {
 // session is the life of one connection, which ctx cuts. It returns nil only after wanted has ended.
 func (r *Reporter) session(ctx, wanted context.Context, cfg Config) error {
 	will := r.availability(Offline)
-	c, err := dial(ctx, cfg, r.address.String(), &will)
+	c, err := dial(ctx, cfg, r.clientID(cfg), &will)
 	if err != nil {
 		return err
+	}
+	if r.guest != nil {
+		if err := c.Echo(r.address); err != nil {
+			c.end(err)
+			return err
+		}
 	}
 	dismiss := r.host(wanted, c)
 	defer dismiss()
@@ -180,6 +187,16 @@ func (r *Reporter) session(ctx, wanted context.Context, cfg Config) error {
 	}
 	c.Close()
 	return nil
+}
+
+// clientID stays the same, so that a new connection ends a dead one. Whoever knows it can do that too, and a broker
+// lets a revoked certificate connect: so with a join file's key, it is known to that terminal alone.
+func (r *Reporter) clientID(cfg Config) string {
+	if cfg.Key == "" {
+		return r.address.String()
+	}
+	sum := sha256.Sum256([]byte(cfg.Key))
+	return fmt.Sprintf("%s-%x", r.address, sum[:8])
 }
 
 // host runs the guest, and returns a function that stops it and waits.

@@ -2,19 +2,26 @@ package telemetry
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	mqtt "github.com/eclipse/paho.mqtt.golang"
+
+	"limbus/internal/clock"
 )
 
 // FetchBatch is how many topics Fetch asks for at a time. Mosquitto drops what it would have to queue beyond 1,000.
 const FetchBatch = 200
 
-// quiet is how long a broker must have been silent before a topic counts as empty.
-const quiet = 250 * time.Millisecond
+const (
+	// quiet is how long a broker must have been silent before a topic counts as empty.
+	quiet        = 250 * time.Millisecond
+	echoPatience = 2 * time.Second
+)
 
 // Listen subscribes. Listening to a filter again replaces its handler, and brings its retained messages again.
 // The handler holds up everything else that arrives, and so must never wait for the connection.
@@ -60,8 +67,7 @@ func (c *Conn) Fetch(topics ...string) (map[string][]byte, error) {
 		if err := c.subscribe(batch, 0, nil); err != nil {
 			return nil, err
 		}
-		// The answer to this comes after the batch's messages, so that no more than a batch is ever on its way.
-		if _, err := c.ask(func() mqtt.Token { return c.client.Unsubscribe(batch[0] + "/-") }); err != nil {
+		if err := c.catchUp(batch[0]); err != nil { // so that no more than a batch is ever on its way
 			return nil, err
 		}
 		var done []string
@@ -81,6 +87,40 @@ func (c *Conn) Fetch(topics ...string) (map[string][]byte, error) {
 	return f.finish(), nil
 }
 
+// catchUp makes a request that changes nothing. Its answer comes after the messages that the broker has ready.
+func (c *Conn) catchUp(topic string) error {
+	_, err := c.ask(func() mqtt.Token { return c.client.Unsubscribe(topic + "/-") })
+	return err
+}
+
+// Echo proves that the broker passes on what a terminal writes: it acknowledges a message that it forbids, too.
+func (c *Conn) Echo(terminal Address) error {
+	topic, word := terminal.Topic(TopicTrial), rand.Text()
+	heard, hear := context.WithCancel(c.ctx)
+	defer hear()
+	err := c.Listen(func(m Message) {
+		if string(m.Payload) == word {
+			hear()
+		} else {
+			dawdle(m.Payload)
+		}
+	}, topic)
+	if err != nil {
+		return err
+	}
+	defer c.unsubscribe([]string{topic})
+	if _, err := c.Publish(Message{Topic: topic, Payload: []byte(word)}); err != nil {
+		return err
+	}
+	if err := c.catchUp(topic); err != nil {
+		return err
+	}
+	if clock.Sleep(heard, echoPatience) == nil {
+		return errors.New("it drops what the terminal writes: check its ACL, and that it has been reloaded")
+	}
+	return context.Cause(c.ctx)
+}
+
 // unsubscribe does not wait for the answer: a failure ends the connection.
 func (c *Conn) unsubscribe(topics []string) {
 	for batch := range slices.Chunk(topics, FetchBatch) {
@@ -96,13 +136,15 @@ type fetch struct {
 	arrived chan struct{}
 }
 
-// unrouted takes the messages that have no listener. It dawdles over those that nobody asked for, so that a broker
-// cannot keep a processor busy with them.
+// unrouted takes the messages that have no listener.
 func (c *Conn) unrouted(_ mqtt.Client, m mqtt.Message) {
 	if !c.fetch.Load().take(m.Topic(), m.Payload()) {
-		time.Sleep(time.Millisecond + time.Duration(len(m.Payload()))*100)
+		dawdle(m.Payload())
 	}
 }
+
+// dawdle passes time over a message that nobody asked for, so that a broker cannot keep a processor busy with them.
+func dawdle(payload []byte) { time.Sleep(time.Millisecond + time.Duration(len(payload))*100) }
 
 func (f *fetch) take(topic string, payload []byte) (wanted bool) {
 	if f == nil {

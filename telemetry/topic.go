@@ -13,12 +13,15 @@ const (
 	Offline = "offline"
 )
 
+// TopicTrial is where a terminal hears its own Echo.
+const TopicTrial = "trial"
+
 const maxLevel = 64
 
 // Address names one terminal among those that share a broker.
 type Address struct{ Site, ID string }
 
-// String returns limbus/SITE/ID: the root of the terminal's topics, and its client ID.
+// String returns limbus/SITE/ID: the root of the terminal's topics.
 func (a Address) String() string { return "limbus/" + a.Site + "/" + a.ID }
 
 // Topic returns limbus/SITE/ID/name.

@@ -2,7 +2,6 @@ package fleet_test
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"limbus/internal/fleet"
 	"limbus/internal/fleet/operator"
+	"limbus/internal/mosquitto"
 	"limbus/internal/mosquitto/mosquittotest"
 	"limbus/telemetry"
 )
@@ -17,10 +17,8 @@ import (
 // secureSite runs Mosquitto on the configuration, certificates, passwords and ACL that the site has written.
 func secureSite(t *testing.T, scheme string, passwords bool) (_ *site, _ []*door, revoked, watcher telemetry.Config) {
 	t.Helper()
-	free := must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
-	check(t, free.Close())
 	s := &site{t: t, dir: filepath.Join(t.TempDir(), "site")}
-	folder := must(operator.Init(s.dir, operator.Plan{Site: "hq", Broker: fmt.Sprintf("%s://%s", scheme, free.Addr()), Passwords: passwords}))
+	folder := must(operator.Init(s.dir, operator.Plan{Site: "hq", Broker: fmt.Sprintf("%s://%s", scheme, must(mosquitto.FreeAddr())), Passwords: passwords}))
 	s.Session = &operator.Session{Site: folder}
 	stolen := s.join(operator.Role{}, "front")[0]
 	check(t, s.Remove(t.Context(), "front"))
@@ -77,6 +75,38 @@ func TestTheBrokersConfigurationLetsTheFleetWorkAndNoMore(t *testing.T) {
 				t.Error("connected without the right credentials")
 			}
 		})
+	}
+}
+
+// A certificate is good until the ACL is reloaded and after: only the ACL knows whom the site has added and removed.
+func TestATerminalThatStartsBeforeTheBrokerKnowsItSaysSoAndThenJoins(t *testing.T) {
+	t.Parallel()
+	s, _, _, _ := secureSite(t, "tls", false)
+	early := s.join(operator.Role{}, "early")[0]
+	s.sync()
+	early.start()
+	early.decide(1)
+	eventually(t, "it blames the ACL", func() bool {
+		alarms, _ := early.alarms.Get()
+		return strings.Contains(fmt.Sprint(alarms), "check its ACL")
+	})
+	if early.reporter.Backlog() == 0 {
+		t.Error("an event that the broker dropped counts as sent")
+	}
+	check(t, s.broker.Reload())
+	s.settle("early")
+}
+
+func TestARevokedTerminalCannotCutItsSuccessorOff(t *testing.T) {
+	t.Parallel()
+	s, doors, revoked, _ := secureSite(t, "tls", false)
+	old := &door{t: t, file: doors[1].file}
+	old.file.DataDir, old.file.MQTT = t.TempDir(), revoked
+	old.start()
+	old.awaitAlarm(telemetry.AlarmBroker, true)
+	alarms, _ := old.alarms.Get()
+	if wantAllDone(t, s.order(fleet.Diagnose, "front")); !strings.Contains(fmt.Sprint(alarms), "check its ACL") {
+		t.Errorf("the two took the connection from each other: %v", alarms)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"log/slog"
-	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -16,6 +15,7 @@ import (
 	"limbus/internal/fleet"
 	"limbus/internal/fleet/agent"
 	"limbus/internal/fleet/operator"
+	"limbus/internal/mosquitto"
 	"limbus/internal/mosquitto/mosquittotest"
 	"limbus/internal/people"
 	"limbus/internal/synth"
@@ -159,9 +159,8 @@ func TestOutsideAFleetOnlyHomeAssistantsButtonOpensAndOnlyIfAllowed(t *testing.T
 func TestMetrics(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	front, taken := s.join(operator.Role{}, "front")[0], must(new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0"))
-	check(t, taken.Close())
-	front.file.Metrics.Listen = taken.Addr().String()
+	front := s.join(operator.Role{}, "front")[0]
+	front.file.Metrics.Listen = must(mosquitto.FreeAddr()).String()
 	s.sync()
 	w := front.whole()
 	s.settle()

@@ -20,7 +20,6 @@ const (
 	TopicCommand   = "command"
 	TopicReply     = "reply"
 	TopicEnrolled  = "enrolled"
-	TopicTrial     = "trial"
 )
 
 // Topics names the topics of a site.

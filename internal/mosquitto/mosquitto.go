@@ -61,6 +61,9 @@ func (b *Broker) Stop() { b.end(syscall.SIGTERM) }
 // Kill ends the broker as a power cut would; Resume brings it back.
 func (b *Broker) Kill() { b.end(syscall.SIGKILL) }
 
+// Reload has a running broker read its ACL and passwords again. It does not wait for that.
+func (b *Broker) Reload() error { return b.process.Signal(syscall.SIGHUP) }
+
 // Close ends the broker and removes its files.
 func (b *Broker) Close() error {
 	b.Kill()
@@ -140,7 +143,7 @@ func (b *Broker) configure(extra []string) error {
 	if err != nil {
 		return err
 	}
-	if b.addr, err = freeAddr(); err != nil {
+	if b.addr, err = FreeAddr(); err != nil {
 		return err
 	}
 	lines := append([]string{
@@ -155,9 +158,9 @@ func (b *Broker) configure(extra []string) error {
 	return os.WriteFile(b.configPath(), []byte(strings.Join(lines, "\n")+"\n"), 0o600)
 }
 
-// freeAddr picks a port below those that Linux gives to outgoing connections,
+// FreeAddr picks a port below those that Linux gives to outgoing connections,
 // one of which could otherwise take it while the broker is stopped.
-func freeAddr() (addr *net.TCPAddr, err error) {
+func FreeAddr() (addr *net.TCPAddr, err error) {
 	for range 20 {
 		addr = &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 12000 + rand.N(20000)}
 		var free *net.TCPListener

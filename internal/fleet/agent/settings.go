@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
@@ -90,24 +89,8 @@ func (a *Agent) tryOnce(ctx context.Context, config telemetry.Config) error {
 	if a.memory.Load().Keys.Operator.Verify(topic, found[topic], new(fleet.Desired)) != nil {
 		return fmt.Errorf("%s does not show the terminal a desired state: sync the fleet to it first, and check its ACL", config.Broker)
 	}
-	// A broker acknowledges a message that it forbids, so only an echo shows that the terminal may write.
-	token, echoed := rand.Text(), make(chan struct{}, 1)
-	err = c.Listen(a.gate.guard(ctx, func(m telemetry.Message) error {
-		if string(m.Payload) == token {
-			offer(echoed, struct{}{})
-		}
-		return nil
-	}), a.topic(fleet.TopicTrial))
-	if err != nil {
-		return err
+	if err := c.Echo(a.Address); err != nil {
+		return fmt.Errorf("broker %s: %w", config.Broker, err)
 	}
-	if _, err := c.Publish(telemetry.Message{Topic: a.topic(fleet.TopicTrial), Payload: []byte(token)}); err != nil {
-		return err
-	}
-	select {
-	case <-echoed:
-		return nil
-	case <-c.Context().Done():
-		return fmt.Errorf("%s does not pass on what the terminal writes: check its ACL", config.Broker)
-	}
+	return nil
 }

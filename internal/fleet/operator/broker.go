@@ -153,7 +153,7 @@ func (st *state) acl(id string) string {
 		allow("write", site.Terminal(id, name))
 	}
 	allow("write", telemetry.Address{Site: st.Site, ID: id}.DiscoveryTopic())
-	allow("readwrite", site.Terminal(id, fleet.TopicTrial))
+	allow("readwrite", site.Terminal(id, telemetry.TopicTrial))
 	for _, name := range []string{fleet.TopicDesired, fleet.TopicChallenge, fleet.TopicCommand, "unlock"} {
 		allow("read", site.Terminal(id, name))
 	}
