@@ -3,6 +3,7 @@ package fleet_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -27,6 +28,14 @@ const (
 	patience = 2 * time.Minute
 	topics   = fleet.Topics("hq")
 )
+
+// TestMain runs more tests at once than there are cores, since they mostly wait for a broker.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", "8"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func must[T any](v T, err error) T {
 	if err != nil {

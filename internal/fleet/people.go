@@ -84,8 +84,11 @@ const MaxOffer = 1000
 // An Offer holds the people enrolled at a terminal whom the operator has not listed yet. Doors know them meanwhile.
 // It can neither remove nor change anyone in the List.
 type Offer struct {
-	Version uint64  `json:"version"`
-	People  []Entry `json:"people"`
+	Version uint64 `json:"version"`
+	// List is the version of the one list under which the offer holds. So a broker that withholds or replays an offer
+	// keeps nobody known for longer than it can keep that list.
+	List   uint64  `json:"list"`
+	People []Entry `json:"people"`
 }
 
 func (o *Offer) valid() bool { return len(o.People) <= MaxOffer && validEntries(o.People) }

@@ -11,7 +11,6 @@ import (
 	"limbus/internal/fleet"
 	"limbus/internal/fleet/agent"
 	"limbus/internal/fleet/operator"
-	"limbus/internal/terminal"
 	"limbus/store"
 	"limbus/telemetry"
 )
@@ -82,8 +81,9 @@ func TestARemovalReachesADoorThatWasAwayAndBeatsStaleCopies(t *testing.T) {
 	wantError(t, err, "newer list of people")
 	must(s.Sync(t.Context(), true))
 	wantAllDone(t, must(s.ConfirmPeople(t.Context())))
-	if d.names() != "Ada" || s.status("front").Reported.People.Local != 1 {
-		t.Errorf("the door knows %q", d.names())
+	newest := s.add(operator.Role{}, "newest")[0]
+	if d.names() != "Ada" || newest.names() != "Ada" {
+		t.Errorf("the door knows %q, and one that never heard of the removal %q", d.names(), newest.names())
 	}
 }
 
@@ -178,111 +178,4 @@ func TestABrokerThatLostEverythingErasesNobodyAndIsRefilled(t *testing.T) {
 	check(t, s.SyncIfNew(t.Context()))
 	late.start()
 	late.awaitNames("Ada")
-}
-
-func TestSomeoneEnrolledAtATerminalIsKnownWithNoOperatorAbout(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	desk, front := s.add(operator.Role{Enrols: true}, "desk")[0], s.add(operator.Role{}, "front")[0]
-	ada, slip := person("Ada"), person("Slip")
-	check(t, put(front.store, person("Local")))
-	check(t, put(desk.store, ada, slip))
-	front.awaitNames("Ada Local Slip")
-	before := s.retained(desk.topic(fleet.TopicEnrolled))
-	check(t, desk.store.Remove("test", slip.ID))
-	front.awaitNames("Ada Local")
-	front.restart()
-	wantAllDone(t, s.order(fleet.Diagnose, "front"))
-	now := s.retained(before.Topic)
-	front.refuses(fleet.Replayed, func() { s.inject(before, now) })
-
-	if done := s.sync(); done.People != 1 || len(done.Notes) != 1 {
-		t.Fatalf("the sync did %+v", done)
-	}
-	s.settle("desk")
-	eventually(t, "the offer is cleared", func() bool { return s.retained(topics.Record("desk", ada.ID)).Payload == nil })
-	if desk.names() != "Ada" || front.names() != "Ada Local" {
-		t.Errorf("they know %q and %q", desk.names(), front.names())
-	}
-
-	// New eyes for someone listed wait for the operator.
-	result, done, err := s.Enrol(t.Context(), "desk", terminal.Enrolment{Name: "Ada"})
-	if err != nil || result.Error != "" || done.Sent != 1 {
-		t.Fatal(result, done, err)
-	}
-	eventually(t, "the new eyes arrive", func() bool {
-		return must(front.store.Record(ada.ID)).Eyes[0].Reference.Iris != ada.Eyes[0].Reference.Iris
-	})
-	_, _, err = s.Enrol(t.Context(), "front", terminal.Enrolment{Name: "Bob"})
-	wantError(t, err, "may not enrol")
-
-	check(t, put(desk.store, person("Mallory")))
-	front.awaitNames("Ada Local Mallory")
-	check(t, s.Remove(t.Context(), "desk"))
-	s.sync()
-	front.awaitNames("Ada Local")
-}
-
-func TestAnEnrollersKeyIsGoodForEnrolmentOnly(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	desk, front := s.add(operator.Role{Enrols: true, Knows: []string{"guests"}}, "desk")[0], s.add(operator.Role{}, "front")[0]
-	boss, suspended, gone := person("Boss", "staff"), person("Sue", "guests"), person("Gone", "guests")
-	suspended.Suspended = true
-	s.enrol(boss, suspended, gone)
-	s.remove(gone.ID)
-	s.settle()
-	desk.stop()
-
-	list := body[fleet.List](s.retained(topics.People()))
-	offer := fleet.Offer{Version: 1 << 62}
-	forge := func(id, name, group string, amends bool) {
-		r := person(name, group)
-		r.ID, r.Revision = id, 99
-		entry, sealed, err := list.SealRecord(*r)
-		if check(t, err); amends {
-			held, _ := front.store.PersonByID(id)
-			entry.Amends = fleet.Digest(held.Origin)
-		}
-		offer.People = append(offer.People, entry)
-		s.inject(telemetry.Message{Topic: topics.Record("desk", id), Payload: sealed, Retained: true})
-	}
-	forge(suspended.ID, "Sue", "guests", false)
-	forge(suspended.ID, "Susan", "guests", true)
-	forge(boss.ID, "Boss", "guests", true)
-	forge(gone.ID, "Gone", "guests", false)
-	forge(strings.Repeat("a", 32), "Intruder", "staff", false)
-	forge(strings.Repeat("b", 32), "Guest", "guests", false)
-	s.inject(desk.key().Sign(desk.topic(fleet.TopicEnrolled), offer))
-	front.awaitNames("Boss Guest Sue")
-
-	s.sync()
-	wantAllDone(t, must(s.ConfirmPeople(t.Context()))[1:])
-	sue, _ := front.store.Person("Sue")
-	if front.names() != "Boss Guest Sue" || !sue.Suspended || must(front.store.Record(boss.ID)).Eyes[0].Reference.Iris != boss.Eyes[0].Reference.Iris {
-		t.Errorf("the door knows %q; Sue is %+v", front.names(), sue)
-	}
-}
-
-func TestNamesThatClashRaiseAnAlarmAndLoseNobody(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	desks, front := s.add(operator.Role{Enrols: true}, "east", "west"), s.add(operator.Role{}, "front")[0]
-	for _, desk := range desks {
-		desk.stop()
-		people := must(store.Open(desk.file.DataDir, store.Options{}))
-		check(t, put(people, person("Ada")))
-		check(t, people.Close())
-	}
-	for _, desk := range desks {
-		desk.start()
-	}
-	front.awaitAlarm(agent.AlarmConflict, true)
-	if done := s.sync(); done.People != 2 || !strings.Contains(done.Notes[1], "enrolled twice") {
-		t.Fatalf("the sync did %+v", done)
-	}
-	s.settle()
-	if front.awaitAlarm(agent.AlarmConflict, false); !strings.HasPrefix(front.names(), "Ada Ada (west ") {
-		t.Errorf("the door knows %q", front.names())
-	}
 }

@@ -154,13 +154,13 @@ func (a *Agent) takeOffer(m telemetry.Message) error {
 	if err := key.Verify(m.Topic, m.Payload, offered); err != nil {
 		return err
 	}
-	if offered.Version < a.memory.Load().Offers[key] {
+	if offered.Version < a.memory.Load().Offers[key].Version {
 		return fleet.Replayed
 	}
 	if old := in.offers[key]; old != nil && old.Version == offered.Version {
 		return nil
 	}
-	a.memory.Update(func(m *memory) { m.Offers = with(m.Offers, key, offered.Version) })
+	a.memory.Update(func(m *memory) { m.mark(key, offered) })
 	a.inbox.Update(func(in *inbox) { in.offers = with(in.offers, key, offered) })
 	return nil
 }

@@ -13,13 +13,23 @@ const memorySetting = store.LocalPrefix + "fleet"
 // memory is what outlasts a restart: whom to believe, and how far nothing may be rolled back. The documents themselves
 // come again from the broker.
 type memory struct {
-	Joined  fleet.PublicKey            `json:"joined"` // this terminal's key; another join file starts afresh
-	Keys    fleet.Keys                 `json:"keys"`
-	Desired uint64                     `json:"desired"`
-	List    uint64                     `json:"list"`     // the newest seen
-	InForce uint64                     `json:"in_force"` // the newest whose removals and changes have all been made
-	Offers  map[fleet.PublicKey]uint64 `json:"offers"`
-	Age     age                        `json:"age"`
+	Joined  fleet.PublicKey               `json:"joined"` // this terminal's key; another join file starts afresh
+	Keys    fleet.Keys                    `json:"keys"`
+	Desired uint64                        `json:"desired"`
+	List    uint64                        `json:"list"`     // the newest seen
+	InForce uint64                        `json:"in_force"` // the newest whose removals and changes have all been made
+	Offers  map[fleet.PublicKey]offerMark `json:"offers"`
+	Age     age                           `json:"age"`
+}
+
+// An offerMark is the newest offer seen from one terminal, without its people.
+type offerMark struct {
+	Version uint64 `json:"version"`
+	List    uint64 `json:"list"`
+}
+
+func (m *memory) mark(key fleet.PublicKey, o *fleet.Offer) {
+	m.Offers = with(m.Offers, key, offerMark{o.Version, o.List})
 }
 
 func (a *Agent) recall(join fleet.Join) error {

@@ -20,6 +20,7 @@ type offering struct {
 	audiences map[fleet.Audience]fleet.Recipient // that the records on the broker are sealed to
 	sent      map[string]fleet.Entry             // those records
 	entries   []fleet.Entry                      // of the offer on the broker; nil before the first
+	list      uint64                             // that it names
 }
 
 // watchEnrolments returns a channel that is closed when someone is next enrolled, changed or removed.
@@ -76,20 +77,20 @@ func (o *offering) update(p *pass) error {
 		}
 		entries = append(entries, o.sent[person.ID])
 	}
-	if reflect.DeepEqual(entries, o.entries) {
+	if reflect.DeepEqual(entries, o.entries) && (len(entries) == 0 || o.list == p.list.Version) {
 		return nil
 	}
-	next := fleet.Offer{People: entries}
+	next := fleet.Offer{List: p.list.Version, People: entries}
 	o.memory.Update(func(m *memory) {
-		next.Version = max(m.Offers[self.Key]+1, uint64(max(0, time.Now().UnixMilli())))
-		m.Offers = with(m.Offers, self.Key, next.Version)
+		next.Version = max(m.Offers[self.Key].Version+1, uint64(max(0, time.Now().UnixMilli())))
+		m.mark(self.Key, &next)
 	})
 	o.trySave()
 	messages := append([]telemetry.Message{o.signer.Sign(o.topic(fleet.TopicEnrolled), next)}, o.withdrawn(p.offers[self.Key], entries)...)
 	if _, err := o.conn.Publish(messages...); err != nil {
 		return err
 	}
-	o.entries = entries
+	o.entries, o.list = entries, next.List
 	return nil
 }
 

@@ -157,7 +157,7 @@ func (p *pass) choose() {
 	}
 	for _, id := range slices.Sorted(maps.Keys(p.list.Enrollers)) {
 		offered := p.offers[p.list.Enrollers[id].Key]
-		if offered == nil || id == p.Address.ID {
+		if offered == nil || offered.List != p.list.Version || id == p.Address.ID {
 			continue
 		}
 		for _, e := range offered.People {
@@ -195,14 +195,17 @@ func (p *pass) compare() (outdated, absent []source, err error) {
 			unwanted = append(unwanted, held.ID)
 		}
 	}
-	return outdated, slices.Collect(maps.Values(lacking)), p.forget(unwanted)
+	// The operator's people come first, so that none is left out for a name or a card that a terminal offers.
+	absent = slices.SortedFunc(maps.Values(lacking), func(a, b source) int { return cmp.Compare(a.enroller, b.enroller) })
+	return outdated, absent, p.forget(unwanted)
 }
 
-// awaitsOffer reports whether a person came from a terminal that may still enrol, and has not been heard since the start.
+// awaitsOffer reports whether a person came by an offer that still holds, and has not come again since the start.
 func (p *pass) awaitsOffer(held store.Person) bool {
 	id, _, offered := strings.Cut(held.Origin, " ")
 	enroller, enrols := p.list.Enrollers[id]
-	return offered && enrols && p.offers[enroller.Key] == nil && p.knows(p.list.GroupsOf(held))
+	holds := p.memory.Load().Offers[enroller.Key].List == p.list.Version
+	return offered && enrols && holds && p.offers[enroller.Key] == nil && p.knows(p.list.GroupsOf(held))
 }
 
 func (p *pass) forget(ids []string) error {

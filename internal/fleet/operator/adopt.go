@@ -10,14 +10,19 @@ import (
 	"limbus/store"
 )
 
-// offers returns what the terminals that may enrol are offering.
+// offers returns what the terminals that may enrol are offering under the site's last list.
 func (s *Session) offers(st *state) (map[string][]fleet.Entry, error) {
+	list, err := s.published()
+	if err != nil {
+		return nil, err
+	}
 	enrollers := slices.DeleteFunc(st.ids(), func(id string) bool { return !st.Terminals[id].Enrols })
 	found, err := s.fetch(enrollers, fleet.TopicEnrolled)
 	offers := map[string][]fleet.Entry{}
 	for _, id := range enrollers {
 		var offer fleet.Offer
-		if topic := s.topics.Terminal(id, fleet.TopicEnrolled); st.Terminals[id].Key.Verify(topic, found[topic], &offer) == nil && len(offer.People) > 0 {
+		topic := s.topics.Terminal(id, fleet.TopicEnrolled)
+		if st.Terminals[id].Key.Verify(topic, found[topic], &offer) == nil && offer.List == list.Version && len(offer.People) > 0 {
 			offers[id] = offer.People
 		}
 	}

@@ -78,7 +78,7 @@ type Publication struct {
 	People  int      `json:"people"`
 	Sent    int      `json:"sent"`
 	Removed int      `json:"removed"`
-	Notes   []string `json:"notes,omitempty"` // about people enrolled at terminals
+	Notes   []string `json:"notes,omitempty"` // for the operator to read
 }
 
 // PublishPeople takes in the people enrolled at terminals, erases those past their time, and publishes what has changed.
@@ -186,10 +186,34 @@ func (p *publisher) checkBroker() error {
 			return fmt.Errorf(`the broker has a newer list of people than %s, from another copy of it: use that copy, `+
 				`or replace the list on every door with this one by "limbus fleet sync --all"`, p.dir)
 		}
+		if err := p.keepRemovals(theirs); err != nil {
+			return err
+		}
 		p.last.Version = theirs.Version
 	}
 	p.All = p.All || fleet.DigestOf(found[topic]) != p.last.Digest || !maps.Equal(p.list.Audiences, p.last.Audiences)
 	return nil
+}
+
+// keepRemovals takes over those of a list that this one replaces, so that an old copy of the site brings nobody back.
+func (p *publisher) keepRemovals(theirs fleet.List) error {
+	digests := map[string]fleet.Digest{}
+	for name, digest := range theirs.Pages {
+		digests[p.topics.Page(name)] = digest
+	}
+	found, err := p.conn.Fetch(slices.Collect(maps.Keys(digests))...)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for topic, digest := range digests {
+		page, err := fleet.ReadPage(found[topic], digest)
+		if err != nil {
+			p.done.Notes = append(p.done.Notes, fmt.Sprintf("the broker has lost %s: remove again anyone removed since this copy was made", topic))
+		}
+		ids = append(ids, page.Removed...)
+	}
+	return p.people.Remove("another copy", ids...)
 }
 
 func (p *publisher) sendRecords(ctx context.Context, everyone []store.Person) error {
