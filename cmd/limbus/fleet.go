@@ -35,8 +35,8 @@ func newFleetCommand() *cobra.Command {
 		Long: `Manage a site's terminals through an MQTT broker. Run this on an operator's
 machine, never on a door: its folder holds the keys that every door obeys.
 
-Start with "init" and "add", and run "sync" daily, which keeps the doors' lists
-of people from going stale.
+Start with "init" and "add", and have "sync" run at least daily: by default, a
+door that no sync has reached for a week admits nobody.
 
 Exit status: 0 for done, 1 if a terminal refused or did not answer, 2 for an error.`,
 		Args: cobra.NoArgs, RunE: showHelp,
@@ -79,12 +79,13 @@ func (f fleetFlags) withBroker(cmd *cobra.Command, broker string, fn func(*opera
 	return fn(s)
 }
 
-// withSession runs fn once the site's broker holds the site's keys.
+// withSession runs fn once the site's broker holds the site's keys and people.
 func (f fleetFlags) withSession(cmd *cobra.Command, fn func(*operator.Session) error) error {
 	return f.withBroker(cmd, "", func(s *operator.Session) error {
-		if err := s.SyncIfNew(cmd.Context()); err != nil {
+		if err := s.SyncIfBehind(cmd.Context()); err != nil {
 			return err
 		}
+		warnIfOverdue(cmd, s.Site)
 		return fn(s)
 	})
 }

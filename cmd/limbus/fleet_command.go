@@ -28,11 +28,18 @@ func (f fleetFlags) order(order *fleet.Order, short string, report func(*cobra.C
 		if *all == (len(ids)+len(*groups) > 0) {
 			return errors.New("name the terminals or their --group, or else give --all")
 		}
-		return f.withSession(cmd, func(s *operator.Session) error {
+		if order.For < 0 {
+			return errors.New("--for must not be negative")
+		}
+		return f.withBroker(cmd, "", func(s *operator.Session) error {
 			ids, err := s.Select(ids, *groups)
 			if err != nil {
 				return err
 			}
+			if err := s.PublishKeys(); err != nil {
+				warn(cmd, "%v", err) // the terminals may have them already
+			}
+			warnIfOverdue(cmd, s.Site)
 			return report(cmd, s.Command(cmd.Context(), *order, ids...))
 		})
 	}

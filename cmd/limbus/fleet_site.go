@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -10,7 +9,7 @@ import (
 )
 
 func init() {
-	registerFleet(fleetFlags.initSite, fleetFlags.sync, fleetFlags.rotate, fleetFlags.certify)
+	registerFleet(fleetFlags.initSite, fleetFlags.rotate, fleetFlags.certify)
 }
 
 func (f fleetFlags) initSite() *cobra.Command {
@@ -36,7 +35,8 @@ terminals log in with passwords.`,
 next:
   1. limbus fleet add ID...
   2. copy %s to %s on the broker, and include its mosquitto.conf
-  3. run "limbus fleet sync" now, and daily from then on
+  3. have "limbus fleet sync" run at least daily, since A DOOR THAT NO SYNC REACHES FOR A WEEK ADMITS NOBODY:
+     sudo systemctl enable --now limbus-fleet-sync@$USER.timer
   4. move %s somewhere safe: only "limbus fleet rotate" needs it
 `, site.Name(), *f.dir, site.BrokerDir(), operator.BrokerHome, site.RootKeyFile())
 			return nil
@@ -50,56 +50,6 @@ next:
 	flags.BoolVar(&plan.AllowPlaintext, "allow-plaintext", false, "allow tcp:// to another machine, which shows the network names, times and passwords")
 	cmd.MarkFlagsMutuallyExclusive("ca-file", "system-ca")
 	return cmd
-}
-
-func (f fleetFlags) sync() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "sync",
-		Short: "Publish whatever the broker lacks, and renew the list of people",
-		Long: `Take in the people enrolled at terminals, publish whatever the broker lacks, and
-sign the list of people anew. Run it daily: by default, a door whose list is
-a week old admits nobody.`,
-		Args: cobra.NoArgs,
-	}
-	all := cmd.Flags().Bool("all", false, "publish everything again, and have terminals retry what they refused")
-	broker := cmd.Flags().String("broker", "", "`address` of another broker to publish to, before moving terminals to it")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return f.withBroker(cmd, *broker, func(s *operator.Session) error {
-			done, err := s.Sync(cmd.Context(), *all)
-			if err != nil {
-				return err
-			}
-			if *f.asJSON {
-				return printJSON(cmd, done)
-			}
-			printNotes(cmd, done)
-			printf(cmd, "published a list of %s: %d sent, %d removed\n", count(done.People, "person", "people"), done.Sent, done.Removed)
-			return nil
-		})
-	}
-	return cmd
-}
-
-func printNotes(cmd *cobra.Command, done operator.Publication) {
-	for _, note := range done.Notes {
-		warn(cmd, "%s", printable(note))
-	}
-}
-
-// publishEdit syncs after a change to the site's folder.
-func (f fleetFlags) publishEdit(cmd *cobra.Command) error {
-	return unpublished(f.withBroker(cmd, "", func(s *operator.Session) error {
-		done, err := s.Sync(cmd.Context(), false)
-		printNotes(cmd, done)
-		return err
-	}))
-}
-
-func unpublished(err error) error {
-	if err != nil {
-		return fmt.Errorf(`saved, but the doors do not know until "limbus fleet sync" succeeds: %w`, err)
-	}
-	return nil
 }
 
 func (f fleetFlags) rotate() *cobra.Command {

@@ -64,6 +64,9 @@ func (f fleetFlags) printStatuses(cmd *cobra.Command, statuses []operator.Status
 		return status
 	}
 	fmt.Fprintf(table, "%s\n%s: %d online, %d well\n", strings.Join(rows, "\n"), count(len(statuses), "terminal", "terminals"), online, well)
+	if lapses := operator.Lapses(statuses); len(lapses) > 0 {
+		fmt.Fprintf(table, "unless a sync reaches it, %s admits nobody from %s\n", lapses[0].Terminal, startDate(lapses[0].At))
+	}
 	return cmp.Or(table.Flush(), status)
 }
 

@@ -5,8 +5,10 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -31,6 +33,19 @@ func runJoined(t *testing.T, dir string) {
 	var running sync.WaitGroup
 	running.Go(func() { _, _ = d.Run(ctx), d.Close() })
 	t.Cleanup(func() { stop(); running.Wait() })
+}
+
+// holdSite takes the lock that a roll-out holds.
+func holdSite(t *testing.T, dir string) (release func()) {
+	t.Helper()
+	folder, err := os.Open(dir)
+	if err == nil {
+		err = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return func() { _ = folder.Close() }
 }
 
 func TestFleetFromInitToRemoval(t *testing.T) {
@@ -58,11 +73,14 @@ func TestFleetFromInitToRemoval(t *testing.T) {
 	}
 	want("status", 1, "offline", "has not reported")
 	runJoined(t, filepath.Join(out, "front"))
-	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if _, _, status := runLimbus(t, "fleet", "status"); status == 0 {
-			break
+	awaitWell := func() {
+		for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+			if _, _, status := runLimbus(t, "fleet", "status"); status == 0 {
+				break
+			}
 		}
 	}
+	awaitWell()
 	want("status --json", 0, `"id":"front"`, `"online":true`, `"drift":[]`)
 
 	data := filepath.Join(out, "front", "data")
@@ -76,12 +94,31 @@ func TestFleetFromInitToRemoval(t *testing.T) {
 
 	want("unlock", 2, "--all")
 	want("unlock back", 2, `no terminal "back"`)
-	want("lockdown --group lobby --for 1h", 0, "locked down at 1 of 1")
+	want("lockdown front --for -1h", 2, "negative")
+	release := holdSite(t, filepath.Join(out, "site"))
+	broker.Kill()
+	if err := broker.Resume(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	want("lockdown --group lobby --for 1h", 0, "locked down at 1 of 1") // though the broker needs a sync, and none can run
+	release()
 	want("unlock front", 1, "release it first")
 	want("release --all --json", 0, `"result":"done"`)
 	want("diagnostics front", 0, `"list_age"`)
 	want("enroll front Cy", 2, "may not enrol")
 
+	want("sync", 0, "a list of 1 person")
+	awaitWell()
+	want("status", 0, "unless a sync reaches it, front admits nobody from 2")
+	list := filepath.Join(out, "site", "list.json")
+	signed, err := os.ReadFile(list)
+	if err != nil {
+		t.Fatal(err)
+	}
+	saveText(t, list, regexp.MustCompile(`"time":"\d+`).ReplaceAllString(string(signed), `"time":"2020`))
+	want("release front", 0, "the last sync was on 202")
+
+	want("config rollout --soak 7h door.unlock_time=8s", 2, "24h in all")
 	want("config diff door.unlock_time=8s", 1, "door.unlock_time", "front")
 	want("config set --group= door.unlock_time=8s", 2, "has no group")
 	want("config set --group lobby --file "+putFile(t, "lobby.toml", []byte("\ufeff[Door]\r\nunlock_time = '8s'\r\n")), 0, "in force at 1 of 1")

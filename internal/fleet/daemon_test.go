@@ -89,9 +89,7 @@ func TestEnrolAtOneDaemonAndEnterAtAnother(t *testing.T) {
 		t.Fatalf("decided %+v", ada)
 	}
 
-	list := body[fleet.List](s.retained(topics.People()))
-	list.Version, list.Time = list.Version+1, time.Now().AddDate(0, -1, 0)
-	s.inject(s.key().Sign(topics.People(), list))
+	s.vouchedAgo(30 * 24 * time.Hour)
 	eventually(t, "the list is stale", func() bool { return s.status("front").Reported.People.Stale })
 	if e := atFront.visit(7, agent.AlarmStale); e.Result != store.Denied {
 		t.Fatalf("decided %+v", e)

@@ -2,6 +2,9 @@ package fleet
 
 import (
 	"encoding/json"
+	"time"
+
+	"limbus/internal/clock"
 )
 
 // Desired is the state that the operator wants of one terminal.
@@ -50,4 +53,7 @@ type PeopleReport struct {
 	Conflicts int    `json:"conflicts"` // people left out, because someone else here has their name or card
 	Local     int    `json:"local"`     // people enrolled, changed or removed at this terminal, and not through the fleet
 	Stale     bool   `json:"stale"`
+	// AsOf is the time in that list, and DeniesAfter the age at which the terminal admits nobody, or 0 for never.
+	AsOf        time.Time      `json:"as_of"`
+	DeniesAfter clock.Duration `json:"denies_after,omitempty"`
 }

@@ -125,25 +125,63 @@ func TestADoorCanTellThatItsListIsIncomplete(t *testing.T) {
 	}
 }
 
+// vouchedAgo publishes the next list with an earlier time.
+func (s *site) vouchedAgo(age time.Duration) time.Time {
+	list := body[fleet.List](s.retained(topics.People()))
+	list.Version, list.Time = list.Version+1, time.Now().Add(-age)
+	s.inject(s.key().Sign(topics.People(), list))
+	return list.Time
+}
+
+func TestASyncNamesTheDoorsThatAreCutOffBeforeTheyAdmitNobody(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	doors := s.add(operator.Role{}, "away", "lenient", "here")
+	wantAllDone(t, s.configure(operator.TerminalScope("lenient"), "fleet.when_stale=admit"))
+	if lapses := operator.Lapses(must(s.Status(t.Context()))); len(lapses) != 2 || len(must(s.Unreached(t.Context()))) > 0 {
+		t.Fatalf("with a fresh list, the lapses are %v", lapses)
+	}
+	vouched := s.vouchedAgo(4 * 24 * time.Hour)
+	for _, d := range doors {
+		eventually(t, "it reports the old list", func() bool { return s.status(d.id()).Reported.People.AsOf.Equal(vouched) })
+	}
+	doors[0].stop()
+	doors[1].stop()
+	must(s.Sync(t.Context(), true))
+	if got := must(s.Unreached(t.Context())); len(got) != 1 || got[0].Terminal != "away" || !got[0].At.Equal(vouched.Add(7*24*time.Hour)) {
+		t.Errorf("it names %v", got)
+	}
+}
+
+func TestABrokerThatHasGoneBackToAnOlderListIsBroughtUpToDate(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	d, bob := s.add(operator.Role{}, "front")[0], person("Bob")
+	s.enrol(bob)
+	d.awaitNames("Bob")
+	d.stop()
+	saved := []telemetry.Message{s.retained(topics.Page(fleet.PageOf(bob.ID))), s.retained(topics.People())}
+	s.remove(bob.ID)
+	s.inject(saved...)
+	check(t, s.SyncIfBehind(t.Context()))
+	d.start()
+	d.awaitNames("")
+}
+
 func TestPastTheMaximumAgeADoorFollowsItsPolicy(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	d := s.add(operator.Role{}, "front")[0]
-	vouchedAgo := func(age time.Duration) {
-		list := body[fleet.List](s.retained(topics.People()))
-		list.Version, list.Time = list.Version+1, time.Now().Add(-age)
-		s.inject(s.key().Sign(topics.People(), list))
-	}
 	wantVeto := func(want string) {
 		t.Helper()
 		if got := d.agent.Veto(); got != want {
 			t.Fatalf("the veto is %q, want %q", got, want)
 		}
 	}
-	vouchedAgo(4 * 24 * time.Hour)
+	s.vouchedAgo(4 * 24 * time.Hour)
 	d.awaitAlarm(agent.AlarmAgeing, true)
 	wantVeto("")
-	vouchedAgo(8 * 24 * time.Hour)
+	s.vouchedAgo(8 * 24 * time.Hour)
 	d.awaitAlarm(agent.AlarmStale, true)
 	wantVeto(agent.AlarmStale)
 
@@ -175,7 +213,7 @@ func TestABrokerThatLostEverythingErasesNobodyAndIsRefilled(t *testing.T) {
 		t.Errorf("the door knows %q", d.names())
 	}
 	late := s.join(operator.Role{}, "late")[0]
-	check(t, s.SyncIfNew(t.Context()))
+	check(t, s.SyncIfBehind(t.Context()))
 	late.start()
 	late.awaitNames("Ada")
 }

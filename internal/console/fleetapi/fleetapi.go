@@ -80,7 +80,7 @@ func (a *API) statuses(ctx context.Context, ids ...string) (*operator.Session, [
 		return nil, nil, &api.Error{Status: http.StatusBadGateway, Message: err.Error()}
 	}
 	a.session, session.Patience = session, a.patience
-	if err := session.SyncIfNew(ctx); err != nil {
+	if err := session.PublishKeys(); err != nil {
 		return nil, nil, err
 	}
 	statuses, err := session.Status(ctx, ids...)

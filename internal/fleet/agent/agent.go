@@ -141,7 +141,10 @@ func (a *Agent) topic(name string) string { return a.Address.Topic(name) }
 
 func (a *Agent) reported() fleet.Reported {
 	r, m := a.report.Load(), a.memory.Load()
-	r.Keys, r.People.List = m.Keys.Version, m.InForce
+	r.Keys, r.People.List, r.People.AsOf = m.Keys.Version, m.InForce, m.Age.AsOf.UTC()
+	if config, _, _ := a.Terminal.Config(); config.WhenStale != fleet.Admit {
+		r.People.DeniesAfter = config.MaxAge
+	}
 	return r
 }
 
@@ -150,6 +153,7 @@ func (a *Agent) tell(ctx context.Context, c *telemetry.Conn) error {
 	for last := (*fleet.Reported)(nil); ; {
 		_, changed := a.report.Get()
 		_, remembered := a.memory.Get()
+		_, _, configured := a.Terminal.Config()
 		if now := a.reported(); last == nil || now != *last {
 			if _, err := c.Publish(a.signer.Sign(a.topic(fleet.TopicReported), now)); err != nil {
 				return err
@@ -161,6 +165,7 @@ func (a *Agent) tell(ctx context.Context, c *telemetry.Conn) error {
 			return nil
 		case <-changed:
 		case <-remembered:
+		case <-configured:
 		}
 	}
 }

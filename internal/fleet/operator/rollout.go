@@ -12,8 +12,11 @@ import (
 	"limbus/internal/health"
 )
 
-// trialPatience is added to the session's for settings, since a terminal may first try another broker.
-const trialPatience = 15 * time.Second
+const (
+	// trialPatience is added to the session's for settings, since a terminal may first try another broker.
+	trialPatience = 15 * time.Second
+	maxSoak       = 24 * time.Hour
+)
 
 // Configure changes the settings of every terminal in a scope at once, and waits for those that are online.
 func (s *Session) Configure(ctx context.Context, change Change) (results []Result, err error) {
@@ -58,6 +61,9 @@ var ErrStopped = errors.New("the roll-out has stopped")
 func (s *Session) Roll(ctx context.Context, change Change, r Rollout) (offline []string, err error) {
 	if !slices.IsSorted(r.Stages) || slices.ContainsFunc(r.Stages, func(percent int) bool { return percent < 1 || percent > 100 }) {
 		return nil, errors.New("the stages must be rising percentages, such as 1,10,100")
+	}
+	if r.Soak < 0 || r.Soak > maxSoak/time.Duration(max(1, len(r.Stages))) {
+		return nil, errors.New("the stages may soak for 24h in all, since no sync can run meanwhile")
 	}
 	err = s.edit(ctx, func(st *state) error {
 		layers, err := st.changed(change)

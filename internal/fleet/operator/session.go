@@ -94,30 +94,43 @@ func (s *Session) Sync(ctx context.Context, all bool) (Publication, error) {
 	return s.PublishPeople(ctx, PeopleOptions{Vouch: true, All: all})
 }
 
-// SyncIfNew syncs if the broker lacks the site's keys: it is new, or has lost its memory.
-func (s *Session) SyncIfNew(ctx context.Context) error {
+// SyncIfBehind syncs if the broker lacks the site's keys or its last list: it is new, or has lost its memory.
+func (s *Session) SyncIfBehind(ctx context.Context) error {
 	st, err := s.load()
 	if err != nil {
 		return err
 	}
-	held, err := s.holds(st.keysMessage())
-	if err == nil && !bytes.Equal(held, st.keysMessage().Payload) {
+	last, err := s.published()
+	if err != nil {
+		return err
+	}
+	keys, topic := st.keysMessage(), s.topics.People()
+	found, err := s.conn.Fetch(keys.Topic, topic)
+	if err != nil {
+		return err
+	}
+	var list fleet.List
+	if !bytes.Equal(found[keys.Topic], keys.Payload) || st.Keys.Operator.Verify(topic, found[topic], &list) != nil || list.Version < last.Version {
 		_, err = s.Sync(ctx, false)
 	}
 	return err
 }
 
-// holds returns what the broker has on a message's topic.
-func (s *Session) holds(m telemetry.Message) ([]byte, error) {
-	found, err := s.conn.Fetch(m.Topic)
-	return found[m.Topic], err
+// PublishKeys is all that a command needs. Unlike a sync it waits for no other task, so a lockdown does not either.
+func (s *Session) PublishKeys() error {
+	st, err := s.load()
+	if err != nil {
+		return err
+	}
+	return s.publishKeys(st)
 }
 
 // publishKeys reads them back too, since a broker acknowledges what its ACL makes it drop.
 func (s *Session) publishKeys(st *state) error {
 	keys := st.keysMessage()
 	for published := false; ; published = true {
-		held, err := s.holds(keys)
+		found, err := s.conn.Fetch(keys.Topic)
+		held := found[keys.Topic]
 		if err != nil || bytes.Equal(held, keys.Payload) {
 			return err
 		}

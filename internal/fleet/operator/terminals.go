@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -130,7 +131,9 @@ func (s *Site) join(st *state, id string, role Role, shared telemetry.Config, fi
 		return err
 	}
 	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s is there already, and may hold a terminal's keys: delete it, or write to another folder", file)
+	} else if err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(f, joinTemplate, st.Site, id, st.Keys.Root, st.Keys.Version, time.Now().Unix(), signing, sealing, mqttSection(mqtt))
