@@ -15,6 +15,7 @@ import (
 
 	"limbus/internal/api"
 	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/internal/must"
 	"limbus/store"
 )
 
@@ -57,7 +58,7 @@ func TestNoEventIsMissingThroughRestartsCutsAndKills(t *testing.T) {
 		t.Fatal(stderr)
 	}
 	follower := command(t, binary, "fleet", "events", "--follow", "--json", "--from", "1")
-	lines, heard := bufio.NewScanner(must(follower.StdoutPipe())), make(chan store.Event, 2*events)
+	lines, heard := bufio.NewScanner(must.Get(follower.StdoutPipe())), make(chan store.Event, 2*events)
 	start(follower)
 	go func() {
 		defer close(heard)

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"limbus/internal/mosquitto"
+	"limbus/internal/must"
 )
 
 const patience = 10 * time.Minute
@@ -41,13 +42,6 @@ func TestMain(m *testing.M) {
 		panic(string(out))
 	}
 	m.Run()
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
 }
 
 func command(t *testing.T, program string, args ...string) *exec.Cmd {
@@ -146,7 +140,7 @@ func subscribe(t *testing.T, b *mosquitto.Broker) subscriber {
 	t.Helper()
 	const greeting = "$SYS/broker/version" // retained, so it shows that the subscription stands
 	cmd := command(t, "mosquitto_sub", "-h", "127.0.0.1", "-p", strconv.Itoa(b.Port()), "-q", "1", "-v", "-t", "limbus/#", "-t", greeting)
-	out := bufio.NewScanner(must(cmd.StdoutPipe()))
+	out := bufio.NewScanner(must.Get(cmd.StdoutPipe()))
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"limbus/internal/manifest"
 	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/internal/must"
 	"limbus/internal/realeyes"
 )
 
@@ -27,7 +28,7 @@ func newTrial(t *testing.T) trial {
 	tr := trial{enrolled: map[string]bool{}}
 	var subjects []string
 	seen := map[[2]string]int{}
-	for i, row := range must(manifest.Read(realeyes.Manifest(t, "casia-lamp-test"))) {
+	for i, row := range must.Get(manifest.Read(realeyes.Manifest(t, "casia-lamp-test"))) {
 		if !slices.Contains(subjects, row.Subject) {
 			tr.enrolled[row.Subject] = len(subjects)%2 == 0
 			subjects = append(subjects, row.Subject)
@@ -61,7 +62,7 @@ func (tr trial) enrol(t *testing.T, program string) (data string) {
 func TestRealEyesAtTheDoor(t *testing.T) {
 	tr, frames := newTrial(t), t.TempDir()
 	for i, row := range tr.visits {
-		writeFile(t, filepath.Join(frames, fmt.Sprintf("%04d%s", i, filepath.Ext(row.Path))), string(must(os.ReadFile(row.Path))))
+		writeFile(t, filepath.Join(frames, fmt.Sprintf("%04d%s", i, filepath.Ext(row.Path))), string(must.Get(os.ReadFile(row.Path))))
 	}
 	broker := mosquittotest.Start(t)
 	sub := subscribe(t, broker)

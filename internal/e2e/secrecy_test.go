@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/internal/must"
 )
 
 // pieces cuts a template into runs of 12 bytes, as they are, in hexadecimal, in Base64 at each alignment, and as Go prints them.
@@ -80,7 +81,7 @@ func TestNoNameOrTemplateIsLeftInTheClear(t *testing.T) {
 	searched := map[string]string{"the log": d.log.String()}
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
-			searched[path] = path + string(must(os.ReadFile(path)))
+			searched[path] = path + string(must.Get(os.ReadFile(path)))
 		}
 		return err
 	})

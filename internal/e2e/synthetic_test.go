@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/internal/must"
 	"limbus/internal/synth"
 )
 
@@ -21,7 +22,7 @@ const (
 
 func writeEye(t *testing.T, path string, identity, shot uint64) string {
 	t.Helper()
-	f := must(os.Create(path))
+	f := must.Get(os.Create(path))
 	if err := png.Encode(f, synth.Image(identity, shot)); err != nil {
 		t.Fatal(err)
 	}
