@@ -19,7 +19,7 @@ type RecoveryKey struct {
 
 func (s *Server) routeKeys() {
 	s.Handle("POST /v1/keys/rotate", func(r *http.Request) (any, error) {
-		err := s.store.Rotate(Actor(r))
+		err := s.registry.Rotate(Actor(r))
 		return s.store.Keys(), err
 	})
 	s.Handle("POST /v1/keys/recovery", func(r *http.Request) (any, error) {

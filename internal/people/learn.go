@@ -17,12 +17,12 @@ var sure = match.Policy{FalseAccept: 1e-10}
 
 // Learn upgrades an eye that was enrolled under another model, if it has just matched strongly in frames fit to enrol.
 // Call it only for a match that passed the liveness checks, and after opening the door: it may write to the disk.
+// It leaves the eye for another visit rather than keep the door waiting for an import or a rotation.
 func (r *Registry) Learn(m Match) error {
 	fit := slices.DeleteFunc(slices.Clone(m.toLearn), func(p Probe) bool { return p.Sample == nil || p.Sample.Quality.Enrol != "" })
-	if !m.Match || len(fit) == 0 {
+	if !m.Match || len(fit) == 0 || !r.changing.TryLock() {
 		return nil
 	}
-	r.changing.Lock()
 	defer r.changing.Unlock()
 	record, err := r.store.Record(m.Person.ID)
 	if err != nil || !slices.ContainsFunc(record.Eyes, func(eye store.Eye) bool { return r.upgrading(&eye) }) {

@@ -140,6 +140,13 @@ func (r *Registry) Update(actor string, p store.Person) (store.Person, error) {
 	return r.store.Update(actor, p)
 }
 
+// Rotate seals the store under new keys, as store.Rotate does.
+func (r *Registry) Rotate(actor string) error {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	return r.store.Rotate(actor)
+}
+
 // Apply stores records from another terminal or a backup, as store.Apply does. It does not search for duplicate eyes:
 // should two people share one, it is ambiguous at the door and admits neither.
 func (r *Registry) Apply(actor string, records ...*store.Record) (refused []error, err error) {

@@ -2,6 +2,7 @@ package people
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"limbus/pipeline"
 	"limbus/pipeline/match"
 	"limbus/pipeline/template"
+	"limbus/store"
 )
 
 // retire relabels everything that the registry's model made, as if that model were gone. It keeps the fallback codes or not.
@@ -97,6 +99,23 @@ func TestOnlyTheEyeThatMatchedIsLearned(t *testing.T) {
 	must.OK(t, r.Learn(must.Get(r.Identify(match.Policy{}, join(shots(r, 1, 4), bystander)...))))
 	if who(r, bystander) != "" || r.Status().Eyes != 1 {
 		t.Errorf("status: %+v", r.Status())
+	}
+}
+
+func TestLearningDoesNotWaitForARotation(t *testing.T) {
+	learn := func() {}
+	// A rotation asks the machine for its secrets while it holds the gallery.
+	s := must.Get(store.Open(t.TempDir(), store.Options{Machine: func(store.Binding) []byte {
+		learn()
+		return nil
+	}}))
+	r := must.Get(New(s, gaborModel(), Options{}))
+	enrolOne(t, r, Enrolment{Name: "Ada", Probes: shots(r, 1, 1, 2)})
+	r = must.Get(New(s, defaultModel(), Options{}))
+	m, learned := must.Get(r.Identify(match.Policy{}, shots(r, 1, 3)...)), errors.New("it was not tried")
+	learn = func() { learned = r.Learn(m) }
+	if must.OK(t, errors.Join(r.Rotate("test"), learned, s.Close())); !m.Match {
+		t.Error("there was nothing to learn")
 	}
 }
 
