@@ -107,6 +107,25 @@ func TestSwitchesBecomeEventsAndAlarms(t *testing.T) {
 	awaitEvent(t, d, TypeAlarmCleared, "door_held_open")
 }
 
+func TestTheExitButtonDoesNotWaitForTheDataFolder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c, sim := testConfig(t), pins.Simulate()
+		c.Door.Relay, c.Door.ExitButton = "relay", "!exit" // pressed
+		sim.Drive("relay", false)
+		held, err := store.Open(c.DataDir, store.Options{})
+		must(t, err)
+		go func() {
+			if time.Sleep(time.Second); !sim.High("relay") {
+				t.Error("the door stays locked while another command has the store")
+			}
+			if err := held.Close(); err != nil {
+				t.Error(err)
+			}
+		}()
+		open(t, c, Options{Pins: sim})
+	})
+}
+
 func TestPlayedFramesRaiseNoFireAlarm(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := testConfig(t)

@@ -62,6 +62,7 @@ type Daemon struct {
 	options  Options
 	reporter *telemetry.Reporter
 	agent    *agent.Agent // nil outside a fleet
+	source   capture.Source
 	board    *pins.Board
 	trust    *clock.Trust
 	started  time.Time
@@ -85,6 +86,8 @@ func Open(ctx context.Context, c config.Config, options Options) (*Daemon, error
 	d.Alarms = &health.Alarms{OnChange: d.recordAlarm}
 	d.config.Set(c)
 	for _, open := range []func(context.Context, config.Config) error{
+		d.openHardware,
+		d.openDoor, // exit and fire do not wait for the disk
 		d.openStore,
 		d.openSettings,
 		d.openClock,

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"limbus/capture"
@@ -14,17 +15,17 @@ import (
 // TypeDoor is the event for what the door does other than on a decision.
 const TypeDoor = "door"
 
-func (d *Daemon) openDoor(c config.Config, kind capture.Kind) (err error) {
-	if d.options.Pins == nil && kind != capture.Camera {
+func (d *Daemon) openDoor(_ context.Context, c config.Config) (err error) {
+	if d.options.Pins == nil && d.source.Kind() != capture.Camera {
 		// Nothing closes a simulated switch, and an open fire loop means fire.
 		c.Door.Contact, c.Door.ExitButton, c.Door.Fire, c.Door.Tamper = "", "", "", ""
 	}
 	if d.Door, err = door.Open(c.Door, d.board); err != nil {
-		return err
+		return fmt.Errorf("door: %w", err)
 	}
 	d.onClose(d.Door.Close)
 	d.Serve(d.watchDoor)
-	return d.restoreOverride()
+	return nil
 }
 
 // watchDoor turns the door's changes into alarms and events.

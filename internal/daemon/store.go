@@ -53,8 +53,8 @@ func (d *Daemon) awaitStore(ctx context.Context, dir string, options store.Optio
 		if !errors.Is(err, store.ErrLocked) {
 			return s, err
 		}
-		if other, err := api.Dial(ctx, dir); err == nil {
-			return nil, errors.Join(fmt.Errorf("another daemon is already using %s", dir), other.Close())
+		if err := refuseTwin(ctx, dir); err != nil {
+			return nil, err
 		}
 		if !waited {
 			d.Log.Info("waiting for another command to finish with the data folder", "data", dir)
@@ -63,6 +63,13 @@ func (d *Daemon) awaitStore(ctx context.Context, dir string, options store.Optio
 			return nil, err
 		}
 	}
+}
+
+func refuseTwin(ctx context.Context, dir string) error {
+	if other, err := api.Dial(ctx, dir); err == nil {
+		return errors.Join(fmt.Errorf("another daemon is already using %s", dir), other.Close())
+	}
+	return nil
 }
 
 // maintain lets the store recover from a full disk, and mirrors its alarms.

@@ -1,0 +1,44 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+
+	"limbus/capture"
+	"limbus/internal/config"
+	"limbus/internal/pins"
+)
+
+// openHardware finds out whether the frames are a camera's, and so which pins to use.
+func (d *Daemon) openHardware(ctx context.Context, c config.Config) (err error) {
+	if err := refuseTwin(ctx, c.DataDir); err != nil {
+		return err
+	}
+	if d.source = d.options.Source; d.source == nil {
+		if d.source, err = capture.Open(c.Camera); err != nil {
+			return fmt.Errorf("camera: %w", err)
+		}
+	}
+	d.onClose(d.source.Close)
+	kind := d.source.Kind()
+	if d.options.Pins != nil {
+		d.board = &d.options.Pins.Board
+	} else if d.board = board(kind); kind != capture.Camera {
+		d.Log.Info("the lamp and the lock are simulated, because the frames are not a camera's", "source", kind)
+	}
+	if kind == capture.Camera {
+		if err := noteWiring(c); err != nil {
+			d.Log.Warn("cannot note the wiring for `limbus safe`", "error", err)
+		}
+	}
+	d.onClose(func() error { d.board.Close(); return nil })
+	return nil
+}
+
+// board gives real pins to a real camera only: a played picture must never open a door.
+func board(kind capture.Kind) *pins.Board {
+	if kind == capture.Camera {
+		return pins.GPIO()
+	}
+	return &pins.Simulate().Board
+}
