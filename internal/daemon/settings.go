@@ -41,14 +41,19 @@ func (d *Daemon) openSettings(_ context.Context, file config.Config) error {
 	if err != nil {
 		return err
 	}
-	if keys := config.Changed(file, c); len(keys) > 0 {
-		d.Log.Info("the console or the fleet overrides the file", "keys", keys)
-	}
-	d.file = file
+	d.adopt(file, c)
 	d.rules.Store(rules)
 	d.options.Level.Set(c.Log.Level)
 	d.config.Set(c)
 	return nil
+}
+
+// adopt makes file the terminal's own, and names its keys that have no effect in c.
+func (d *Daemon) adopt(file, c config.Config) {
+	d.file = file
+	if keys := config.Changed(file, c); len(keys) > 0 {
+		d.Log.Warn("the console or the fleet overrides the file", "keys", keys)
+	}
 }
 
 // compose lays the stored layers over a file, with docs in place of the one named.
@@ -125,7 +130,7 @@ func (d *Daemon) Reload(path string) (err error) {
 	for _, event := range d.changeEvents("", "file", c) {
 		d.Record(event)
 	}
-	d.file = file
+	d.adopt(file, c)
 	d.apply(c, rules)
 	return nil
 }

@@ -3,6 +3,7 @@ package daemon
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -46,6 +47,24 @@ func TestReloadAppliesAFileWholeOrNotAtAll(t *testing.T) {
 	awaitEvent(t, d, TypeDoor, "schedule_unlock")
 	if !d.Status().Door.Unlocked || raised(d, AlarmConfig) {
 		t.Errorf("status %+v", d.Status())
+	}
+}
+
+func TestAReloadNamesTheEditsThatALayerHides(t *testing.T) {
+	c, path := testConfig(t), filepath.Join(t.TempDir(), "limbus.toml")
+	write := func(schedule string) {
+		text := "data_dir = %q\ncamera.source = %q\nconsole.listen = ''\naccess.groups.guests = %q"
+		must(t, os.WriteFile(path, fmt.Appendf(nil, text, c.DataDir, c.Camera.Source, schedule), 0o600))
+	}
+	write("always")
+	c, err := config.Load(path)
+	must(t, err)
+	var log strings.Builder
+	d := open(t, c, Options{Log: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))})
+	must(t, d.Overlay("op", LayerConsole, "access.groups.guests = 'always'"))
+	write("never")
+	if must(t, d.Reload(path)); !strings.Contains(log.String(), `overrides the file" keys=[access.groups]`) {
+		t.Errorf("the log says: %s", &log)
 	}
 }
 
