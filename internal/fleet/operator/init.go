@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"limbus/internal/fleet"
+	"limbus/store"
 	"limbus/telemetry"
 )
 
@@ -68,8 +69,21 @@ func Init(dir string, plan Plan) (_ *Site, err error) {
 	if mqtt, st.Login, err = s.credentials(st, mqtt, "operator"); err != nil {
 		return nil, err
 	}
-	// The state comes last: without it the folder is no site.
-	return s, cmp.Or(s.write(rootFile, []byte(root+"\n")), s.writeMQTT(mqtt), s.writeBrokerConfig(st, mqtt), s.writeAccess(st), s.save(st))
+	err = cmp.Or(s.write(rootFile, []byte(root+"\n")), s.writeMQTT(mqtt), s.writeBrokerConfig(st, mqtt), s.writeAccess(st), s.createPeople())
+	if err != nil {
+		return nil, err
+	}
+	return s, s.save(st) // the state comes last: without it the folder is no site
+}
+
+// createPeople binds their key to no machine, so that a backup of the folder works on any. The keys beside it open
+// every record in any case.
+func (s *Site) createPeople() error {
+	people, err := store.Open(s.PeopleDir(), store.Options{Machine: func(store.Binding) []byte { return nil }})
+	if err != nil {
+		return err
+	}
+	return people.Close()
 }
 
 func (s *Site) setUpTLS(plan Plan, mqtt telemetry.Config) (telemetry.Config, error) {

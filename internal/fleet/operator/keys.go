@@ -21,7 +21,7 @@ func (s *Site) Rotate(ctx context.Context, rootFile string, newRoot bool) error 
 	return s.edit(ctx, func(st *state) error {
 		text, err := os.ReadFile(rootFile)
 		if err != nil {
-			return fmt.Errorf("the root key is needed: %w", err)
+			return fmt.Errorf("the root key is needed, so name its file with --root-key: %w", err)
 		}
 		// A rotation that was cut short leaves two keys, of which one is in force.
 		var root fleet.Signer
