@@ -42,8 +42,8 @@ func daemon(t *testing.T) (*Server, *Client) {
 
 func TestSocketIsForOwnerAndGroup(t *testing.T) {
 	server, client := daemon(t)
-	if mode := must.Get(os.Stat(filepath.Join(server.store.Dir(), SocketName))).Mode(); mode != os.ModeSocket|0o660 || client.Local() {
-		t.Errorf("mode %v, local %v", mode, client.Local())
+	if mode := must.Get(os.Stat(filepath.Join(server.store.Dir(), SocketName))).Mode(); mode != os.ModeSocket|0o660 || client.release != nil {
+		t.Errorf("mode %v, local %v", mode, client.release != nil)
 	}
 	must.OK(t, client.Enrol(t.Context(), []Applicant{{Name: "Ada"}}, func(Applicant, people.Receipt) error { return nil }))
 	if actor := must.Get(server.store.EventsAfter(0, 1))[0].Actor; actor != peer(nil) {

@@ -65,9 +65,6 @@ func Connect(ctx context.Context, dir string, waiting func()) (*Client, error) {
 	}
 }
 
-// Local reports whether the client has the store open itself, and so keeps a daemon from starting.
-func (c *Client) Local() bool { return c.release != nil }
-
 // Close ends the connection, and closes the store if the client opened it.
 func (c *Client) Close() error {
 	c.http.CloseIdleConnections()

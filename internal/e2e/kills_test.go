@@ -74,8 +74,11 @@ func (w *witness) kill(d *daemon, random *rand.Rand) (logged int) {
 		_ = d.end(syscall.SIGKILL)
 	} else {
 		client := w.dial()
-		ended := make(chan error)
-		time.AfterFunc(wait, func() { ended <- d.end(syscall.SIGKILL) })
+		ended := make(chan struct{})
+		time.AfterFunc(wait, func() {
+			_ = d.end(syscall.SIGKILL)
+			close(ended)
+		})
 		var err error
 		what, err = w.work(client, random)
 		if <-ended; errors.As(err, new(*api.Error)) {
