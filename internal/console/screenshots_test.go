@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+	"github.com/pelletier/go-toml/v2"
 
 	"limbus/internal/access"
 	"limbus/internal/config"
@@ -173,4 +175,38 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 	b.press("Camera")
 	s.stage.Show(1)
 	page("camera", "Good enough to enrol")
+}
+
+func TestEveryPromptFitsTheKioskInWholeWords(t *testing.T) {
+	var languages map[string]map[string]string
+	if err := toml.Unmarshal(must(os.ReadFile("prompts.toml")), &languages); err != nil {
+		t.Fatal(err)
+	}
+	languages["nl"] = fields{"granted": "Toegangscontrolesysteem", "fire": strings.Repeat("WAAROM NU ", 6)}
+	b, p := newTab(t), newPuppet(t, console.DefaultConfig()).start(t)
+	b.open(must(p.URL()) + "kiosk")
+	b.see("This screen needs a link")
+	const misfits = `import("/web/lib/screen.js").then(({ screen }) => {
+		const display = screen(), misfits = [];
+		document.body.replaceChildren(display.element);
+		for (const [language, prompts] of Object.entries(%s)) for (const [prompt, text] of Object.entries(prompts)) {
+			for (const mode of ["guide", "notice"]) {
+				display.update({ state: { mode, prompt, text, language, detail: prompt === "granted" ? "Ada ".repeat(32) : "" } });
+				const { top, bottom, right } = document.querySelector(".words").getBoundingClientRect(), range = new Range();
+				const split = language !== "zh" && [...text.matchAll(/[^ -]+/g)].some(({ index, 0: word }) => {
+					range.setStart(document.querySelector(".prompt").firstChild, index);
+					range.setEnd(range.startContainer, index + word.length);
+					return new Set([...range.getClientRects()].map((box) => box.top)).size > 1 || range.getBoundingClientRect().right > right + 1;
+				});
+				if (split || top < 0 || bottom > innerHeight) misfits.push(mode + ": " + text);
+			}
+		}
+		return misfits;
+	})`
+	for _, d := range kioskDisplays {
+		b.do(chromedp.EmulateViewport(d.width, d.height))
+		if got := evaluate[[]string](b, js(misfits, languages)); len(got) > 0 {
+			t.Errorf("on a %s display: %q", d.name, got)
+		}
+	}
 }

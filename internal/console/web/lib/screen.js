@@ -25,12 +25,24 @@ export function screen() {
   const view = viewer();
   const circle = (name) => svg("circle", { class: name, cx: 50, cy: 50, r: 48.5, pathLength: 1 });
   const [emblem, hint, prompt, detail] = [h(".emblem"), h(".hint"), h("p.prompt", { dir: "auto" }), h("p.detail", { dir: "auto" })];
+  const words = h(".words", { role: "status" }, hint, prompt, detail);
   const element = h(".screen", h(".scene",
     h(".finder", h(".lens", view.canvas, guide()), svg("svg", { class: "ring", viewBox: "0 0 100 100" }, circle("track"), circle("progress")), emblem),
-    h(".words", { role: "status" }, hint, prompt, detail)));
+    words));
   let shown = {}, since = 0, pending;
 
+  // A long word or a long prompt gets smaller letters, and is never broken or cut off.
+  function fit() {
+    const spills = () => prompt.scrollWidth > prompt.clientWidth || words.getBoundingClientRect().bottom > element.getBoundingClientRect().bottom;
+    for (let scale = 1; scale > 0.25; scale *= 0.92) {
+      prompt.style.setProperty("--fit", scale);
+      if (!spills()) return;
+    }
+  }
+  new ResizeObserver(fit).observe(element);
+
   function render(state) {
+    if (JSON.stringify(state) === JSON.stringify(shown)) return;
     if (state.prompt !== shown.prompt) {
       since = performance.now();
       for (const place of [emblem, hint]) fill(place, icon(icons[state.prompt]));
@@ -42,6 +54,7 @@ export function screen() {
     if (detail.textContent !== (state.detail ?? "")) detail.textContent = state.detail ?? "";
     element.style.setProperty("--progress", state.progress ?? 0);
     if (state.mode === "notice") view.clear();
+    fit();
   }
 
   function update({ state, frame }) {
