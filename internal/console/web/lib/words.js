@@ -14,6 +14,7 @@ export const sentence = (words) => words.charAt(0).toUpperCase() + words.slice(1
 
 export function span(ms) {
   const minutes = Math.max(0, Math.floor(ms / 60_000));
+  if (minutes < 1) return "Under a minute";
   if (minutes < 120) return count(minutes, "minute");
   return minutes < 48 * 60 ? count(Math.floor(minutes / 60), "hour") : count(Math.floor(minutes / 1440), "day");
 }

@@ -58,11 +58,12 @@ export default function camera(signal) {
   const view = viewer((context, frame) => {
     if (frame) overlay(context, frame);
     const now = performance.now();
-    times = [...times.filter((time) => now - time < 2000), now];
+    times = frame ? [...times.filter((time) => now - time < 2000), now] : [];
     if (frame && now - reported < 250) return; // any faster cannot be read
     reported = now;
     drawMeasures(frame?.eyes[0]?.quality ?? null);
-    fill(caption, frame && `${frame.width} × ${frame.height} · ${count(Math.round((1000 * (times.length - 1)) / (now - times[0] || 1)), "frame")} a second`);
+    const rate = times.length > 1 && Math.round((1000 * (times.length - 1)) / (now - times[0]));
+    fill(caption, frame && `${frame.width} × ${frame.height}`, rate && ` · ${count(rate, "frame")} a second`);
   });
   view.clear();
   watch("/view", { signal, onUpdate: ({ frame }) => frame && view.show(frame), onLost: view.clear });
