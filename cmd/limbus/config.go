@@ -12,7 +12,7 @@ import (
 func init() { register(newConfigCommand) }
 
 func newConfigCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "config", Short: "Check a configuration, or print one to start from"}
+	cmd := &cobra.Command{Use: "config", Short: "Check a configuration, or print one to start from", Args: cobra.NoArgs, RunE: showHelp}
 	path := configFlag(cmd)
 	cmd.AddCommand(&cobra.Command{
 		Use:   "check [FILE]",

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"limbus/internal/api"
 	"limbus/internal/console"
 )
 
@@ -37,11 +36,7 @@ There is no default password: "limbus console invite" prints a link that sets on
 }
 
 func (f consoleFlags) call(cmd *cobra.Command, method, path string, out any) error {
-	client, err := api.Dial(cmd.Context(), *f.dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(client.Call(cmd.Context(), method, "/v1/console"+path, nil, out), client.Close())
+	return callDaemon(cmd, *f.dir, method, "/v1/console"+path, nil, out)
 }
 
 func (f consoleFlags) status(cmd *cobra.Command, _ []string) error {

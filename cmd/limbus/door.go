@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -21,6 +20,8 @@ func newDoorCommand() *cobra.Command {
 		Use:   "door",
 		Short: "Unlock, lock down or hold open this terminal's door",
 		Long:  "Give the running daemon an order. The exit button and the fire input override every one.",
+		Args:  cobra.NoArgs,
+		RunE:  showHelp,
 	}
 	dir, asJSON := dataFlag(cmd), jsonFlag(cmd)
 	var lasts time.Duration
@@ -51,7 +52,7 @@ func newDoorCommand() *cobra.Command {
 func callDaemon(cmd *cobra.Command, dir, method, path string, in, out any) error {
 	client, err := api.Dial(cmd.Context(), dir)
 	if err != nil {
-		return fmt.Errorf("%s: %w", dir, err)
+		return err
 	}
 	defer client.Close() //nolint:errcheck // the answer has been read
 	return client.Call(cmd.Context(), method, path, in, out)

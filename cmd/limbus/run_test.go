@@ -85,3 +85,11 @@ func TestARunningDaemonObeysCommandsAndReloads(t *testing.T) {
 		t.Errorf("enrolling with a folder for a camera: %d, %s", status, stderr)
 	}
 }
+
+func TestAMistypedOrderOrCheckDoesNotPassForDone(t *testing.T) {
+	for _, args := range [][]string{{"door", "lock"}, {"config", "chek"}} {
+		if _, stderr, status := runLimbus(t, args...); status != 2 || !strings.Contains(stderr, "unknown command") {
+			t.Errorf("%v: status %d, %s", args, status, stderr)
+		}
+	}
+}
