@@ -11,6 +11,7 @@ import (
 	"limbus/internal/fleet/operator"
 	"limbus/internal/mosquitto"
 	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/internal/must"
 	"limbus/telemetry"
 )
 
@@ -18,13 +19,13 @@ import (
 func secureSite(t *testing.T, scheme string, passwords bool) (_ *site, _ []*door, revoked, watcher telemetry.Config) {
 	t.Helper()
 	s := &site{t: t, dir: filepath.Join(t.TempDir(), "site")}
-	folder := must(operator.Init(s.dir, operator.Plan{Site: "hq", Broker: fmt.Sprintf("%s://%s", scheme, must(mosquitto.FreeAddr())), Passwords: passwords}))
+	folder := must.Get(operator.Init(s.dir, operator.Plan{Site: "hq", Broker: fmt.Sprintf("%s://%s", scheme, must.Get(mosquitto.FreeAddr())), Passwords: passwords}))
 	s.Session = &operator.Session{Site: folder}
 	stolen := s.join(operator.Role{}, "front")[0]
-	check(t, s.Remove(t.Context(), "front"))
+	must.OK(t, s.Remove(t.Context(), "front"))
 	doors := s.join(operator.Role{Enrols: true}, "desk", "front")
-	check(t, s.AddClient(t.Context(), "dashboard", func(login telemetry.Config) error { watcher = login; return nil }))
-	written := string(must(os.ReadFile(filepath.Join(folder.BrokerDir(), "mosquitto.conf"))))
+	must.OK(t, s.AddClient(t.Context(), "dashboard", func(login telemetry.Config) error { watcher = login; return nil }))
+	written := string(must.Get(os.ReadFile(filepath.Join(folder.BrokerDir(), "mosquitto.conf"))))
 	s.broker = mosquittotest.Start(t, strings.ReplaceAll(written, operator.BrokerHome, folder.BrokerDir()))
 	s.connect()
 	s.sync()
@@ -46,24 +47,24 @@ func TestTheBrokersConfigurationLetsTheFleetWorkAndNoMore(t *testing.T) {
 			s, doors, revoked, watcher := secureSite(t, c.scheme, c.passwords)
 			desk, front := doors[0], doors[1]
 			s.enrol(person("Ada"))
-			check(t, put(desk.store, person("Bob")))
+			must.OK(t, put(desk.store, person("Bob")))
 			front.awaitNames("Ada Bob")
 			wantAllDone(t, s.configure(operator.SiteScope, "mqtt.home_assistant=true")) // by way of a trial
 			wantAllDone(t, s.order(fleet.Unlock, "front"))
 			last, got := front.decide(3), new(audit)
-			check(t, got.hook(operator.Follower{IDs: []string{"front"}, From: 1, Once: true}).Run(t.Context(), s.Site))
+			must.OK(t, got.hook(operator.Follower{IDs: []string{"front"}, From: 1, Once: true}).Run(t.Context(), s.Site))
 			got.wantRun(t, 1, last)
 
 			// One terminal's login neither reads another's topics nor writes the site's.
-			asDesk, list := must(telemetry.Dial(t.Context(), desk.file.MQTT, "spy")), s.retained(topics.People())
-			must(asDesk.Publish(telemetry.Message{Topic: list.Topic, Payload: []byte("x"), Retained: true}))
-			if found := must(asDesk.Fetch(front.topic(fleet.TopicDesired), list.Topic)); len(found) != 1 || string(found[list.Topic]) != string(list.Payload) {
+			asDesk, list := must.Get(telemetry.Dial(t.Context(), desk.file.MQTT, "spy")), s.retained(topics.People())
+			must.Get(asDesk.Publish(telemetry.Message{Topic: list.Topic, Payload: []byte("x"), Retained: true}))
+			if found := must.Get(asDesk.Fetch(front.topic(fleet.TopicDesired), list.Topic)); len(found) != 1 || string(found[list.Topic]) != string(list.Payload) {
 				t.Errorf("the desk's login got %q", found)
 			}
-			if found := must(must(telemetry.Dial(t.Context(), watcher, "watcher")).Fetch(front.topic("availability"), list.Topic)); len(found) != 1 {
+			if found := must.Get(must.Get(telemetry.Dial(t.Context(), watcher, "watcher")).Fetch(front.topic("availability"), list.Topic)); len(found) != 1 {
 				t.Errorf("the dashboard's login got %q", found)
 			}
-			if c, err := telemetry.Dial(t.Context(), revoked, "thief"); err == nil && len(must(c.Fetch(list.Topic))) > 0 {
+			if c, err := telemetry.Dial(t.Context(), revoked, "thief"); err == nil && len(must.Get(c.Fetch(list.Topic))) > 0 {
 				t.Error("a revoked login works again for a terminal of the same name")
 			}
 			anonymous, wrong := desk.file.MQTT, desk.file.MQTT
@@ -93,7 +94,7 @@ func TestATerminalThatStartsBeforeTheBrokerKnowsItSaysSoAndThenJoins(t *testing.
 	if early.reporter.Backlog() == 0 {
 		t.Error("an event that the broker dropped counts as sent")
 	}
-	check(t, s.broker.Reload())
+	must.OK(t, s.broker.Reload())
 	s.settle("early")
 }
 
@@ -114,17 +115,17 @@ func TestBadNamesAndPlansAreRefused(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	out := t.TempDir()
-	must(s.Add(t.Context(), operator.Role{}, out, "front"))
+	must.Get(s.Add(t.Context(), operator.Role{}, out, "front"))
 	for _, id := range []string{"", "_fleet", "a/b", "+", "#", "..", "a b", "a\ntopic readwrite #", "a:b", strings.Repeat("x", 31), "FRONT"} {
 		if _, err := s.Add(t.Context(), operator.Role{}, out, "good", id); err == nil {
 			t.Errorf("added %q", id)
 		}
 	}
-	check(t, os.MkdirAll(filepath.Join(out, "taken", "join.toml"), 0o700))
-	if _, err := s.Add(t.Context(), operator.Role{}, out, "good", "taken"); err == nil || len(must(s.Select(nil, nil))) != 1 {
-		t.Errorf("%v; the site has %v", err, must(s.Select(nil, nil)))
+	must.OK(t, os.MkdirAll(filepath.Join(out, "taken", "join.toml"), 0o700))
+	if _, err := s.Add(t.Context(), operator.Role{}, out, "good", "taken"); err == nil || len(must.Get(s.Select(nil, nil))) != 1 {
+		t.Errorf("%v; the site has %v", err, must.Get(s.Select(nil, nil)))
 	}
-	must(s.Add(t.Context(), operator.Role{}, out, "good", "tür-2"))
+	must.Get(s.Add(t.Context(), operator.Role{}, out, "good", "tür-2"))
 
 	_, err := operator.Init(s.dir, operator.Plan{Site: "hq", Broker: s.broker.URL()})
 	wantError(t, err, "never overwritten")

@@ -10,6 +10,7 @@ import (
 	"limbus/internal/clock"
 	"limbus/internal/fleet"
 	"limbus/internal/fleet/operator"
+	"limbus/internal/must"
 	"limbus/telemetry"
 )
 
@@ -116,7 +117,7 @@ func TestTheBrokerCannotForgeAReply(t *testing.T) {
 	s := newSite(t)
 	doors := s.add(operator.Role{}, "front", "back")
 	doors[0].stop()
-	check(t, s.raw.Listen(func(m telemetry.Message) {
+	must.OK(t, s.raw.Listen(func(m telemetry.Message) {
 		answer := telemetry.Message{Topic: doors[0].topic(fleet.TopicNonce), Payload: []byte("nonce")}
 		if len(m.Payload) > 0 {
 			answer = doors[1].key().Sign(doors[0].topic(fleet.TopicReply), fleet.Reply{ID: body[fleet.Command](m).ID, Result: fleet.Done})

@@ -17,6 +17,7 @@ import (
 	"limbus/internal/fleet/operator"
 	"limbus/internal/mosquitto"
 	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/internal/must"
 	"limbus/internal/people"
 	"limbus/internal/synth"
 	"limbus/internal/terminal"
@@ -34,24 +35,24 @@ type whole struct {
 func (d *door) whole() *whole {
 	c, w := d.file, &whole{t: d.t, stage: capture.NewStage()}
 	c.Liveness.Challenge, c.Terminal.Pause, c.Access.TrustClock = false, clock.Duration(100*time.Millisecond), true
-	w.Daemon = must(daemon.Open(d.t.Context(), c, daemon.Options{Source: w.stage, Log: slog.New(slog.DiscardHandler)}))
+	w.Daemon = must.Get(daemon.Open(d.t.Context(), c, daemon.Options{Source: w.stage, Log: slog.New(slog.DiscardHandler)}))
 	d.stop = background(d.t, func(ctx context.Context) { _, _ = w.Run(ctx), w.Close() })
 	return w
 }
 
 // enrol enrols a synthetic eye at this terminal.
 func (w *whole) enrol(name string, identity uint64) {
-	probe := must(w.Registry.Examine(synth.Image(identity, 1)))
-	check(w.t, must(w.Registry.Enrol("test", people.Enrolment{Name: name, Probes: []people.Probe{probe}}))[0].Err)
+	probe := must.Get(w.Registry.Examine(synth.Image(identity, 1)))
+	must.OK(w.t, must.Get(w.Registry.Enrol("test", people.Enrolment{Name: name, Probes: []people.Probe{probe}}))[0].Err)
 }
 
 // visit shows an eye until it has had a decision with the reason wanted. A loaded machine may give others first.
 func (w *whole) visit(identity uint64, reason string) (decision store.Event) {
 	w.t.Helper()
-	seq := must(w.Store.LastSeq())
+	seq := must.Get(w.Store.LastSeq())
 	w.stage.Show(identity)
 	eventually(w.t, "a decision for "+reason, func() bool {
-		for _, e := range must(w.Store.EventsAfter(seq, 0)) {
+		for _, e := range must.Get(w.Store.EventsAfter(seq, 0)) {
 			if seq = e.Seq; e.Type == store.TypeDecision && e.Reason == reason {
 				decision = e
 			}
@@ -63,7 +64,7 @@ func (w *whole) visit(identity uint64, reason string) (decision store.Event) {
 }
 
 func (w *whole) unlocks() (actors []string) {
-	for _, e := range must(w.Store.Events(store.Query{Types: []string{daemon.TypeDoor}})) {
+	for _, e := range must.Get(w.Store.Events(store.Query{Types: []string{daemon.TypeDoor}})) {
 		if e.Reason == daemon.Unlock {
 			actors = append(actors, e.Actor)
 		}
@@ -94,9 +95,9 @@ func TestEnrolAtOneDaemonAndEnterAtAnother(t *testing.T) {
 	if e := atFront.visit(7, agent.AlarmStale); e.Result != store.Denied {
 		t.Fatalf("decided %+v", e)
 	}
-	must(s.Sync(t.Context(), true))
+	must.Get(s.Sync(t.Context(), true))
 	s.remove(ada.PersonID)
-	wantAllDone(t, must(s.ConfirmPeople(t.Context()))[1:])
+	wantAllDone(t, must.Get(s.ConfirmPeople(t.Context()))[1:])
 	atFront.visit(7, "no_match")
 }
 
@@ -158,20 +159,20 @@ func TestMetrics(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	front := s.join(operator.Role{}, "front")[0]
-	front.file.Metrics.Listen = must(mosquitto.FreeAddr()).String()
+	front.file.Metrics.Listen = must.Get(mosquitto.FreeAddr()).String()
 	s.sync()
 	w := front.whole()
 	s.settle()
-	must(w.Store.Append(store.Event{Type: store.TypeDecision, Result: store.Granted, Reason: "match", Person: "Ada", LatencyMS: 120}))
+	must.Get(w.Store.Append(store.Event{Type: store.TypeDecision, Result: store.Granted, Reason: "match", Person: "Ada", LatencyMS: 120}))
 	w.Alarms.Set("tamper", io.EOF)
 	s.inject(telemetry.Message{Topic: front.topic(fleet.TopicCommand), Payload: []byte("x")})
 	get := func(path string) string {
-		response, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+front.file.Metrics.Listen+path, nil)))
+		response, err := http.DefaultClient.Do(must.Get(http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+front.file.Metrics.Listen+path, nil)))
 		if err != nil {
 			return ""
 		}
 		defer func() { _ = response.Body.Close() }()
-		return string(must(io.ReadAll(response.Body)))
+		return string(must.Get(io.ReadAll(response.Body)))
 	}
 	for _, line := range []string{
 		`limbus_decisions_total{reason="match",result="granted"} 1`, `limbus_decision_seconds_sum 0.12`, `limbus_alarm{code="tamper"} 1`,

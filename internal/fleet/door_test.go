@@ -13,6 +13,7 @@ import (
 	"limbus/internal/fleet"
 	"limbus/internal/fleet/agent"
 	"limbus/internal/health"
+	"limbus/internal/must"
 	"limbus/internal/watch"
 	"limbus/store"
 	"limbus/telemetry"
@@ -38,11 +39,11 @@ type door struct {
 }
 
 func (d *door) start() {
-	d.store, d.alarms = must(store.Open(d.file.DataDir, store.Options{})), new(health.Alarms)
-	c := must(d.overlaid(d.Settings()))
+	d.store, d.alarms = must.Get(store.Open(d.file.DataDir, store.Options{})), new(health.Alarms)
+	c := must.Get(d.overlaid(d.Settings()))
 	d.config.Set(c)
-	d.agent = must(agent.New(agent.Options{Address: c.Address(), Terminal: d, Store: d.store, People: storeAsPeople{d.store}, Alarms: d.alarms}))
-	d.reporter = must(telemetry.New(telemetry.Options{
+	d.agent = must.Get(agent.New(agent.Options{Address: c.Address(), Terminal: d, Store: d.store, People: storeAsPeople{d.store}, Alarms: d.alarms}))
+	d.reporter = must.Get(telemetry.New(telemetry.Options{
 		Config: c.MQTT, Site: c.Terminal.Site, ID: c.Terminal.ID, Journal: d.store, Alarms: d.alarms, Guest: d.agent.Serve,
 	}))
 	d.stop = background(d.t, func(ctx context.Context) {
@@ -60,7 +61,7 @@ func (d *door) id() string { return d.file.Terminal.ID }
 
 func (d *door) topic(name string) string { return topics.Terminal(d.id(), name) }
 
-func (d *door) key() fleet.Signer { return must(d.file.Fleet.Join.SigningKey.Signer()) }
+func (d *door) key() fleet.Signer { return must.Get(d.file.Fleet.Join.SigningKey.Signer()) }
 
 // done returns the orders that have been carried out.
 func (d *door) done() string {
@@ -114,7 +115,7 @@ func (d *door) Config() (fleet.Config, telemetry.Config, <-chan struct{}) {
 }
 
 func (d *door) Settings() (text string) {
-	must(d.store.Setting("settings", &text))
+	must.Get(d.store.Setting("settings", &text))
 	return text
 }
 

@@ -11,11 +11,12 @@ import (
 	"time"
 
 	"limbus/internal/fleet/operator"
+	"limbus/internal/must"
 	"limbus/store"
 )
 
 func (d *door) decide(n int) uint64 {
-	events := must(d.store.AppendAll(slices.Repeat([]store.Event{{Type: store.TypeDecision, Result: store.Granted, Reason: "match"}}, n)...))
+	events := must.Get(d.store.AppendAll(slices.Repeat([]store.Event{{Type: store.TypeDecision, Result: store.Granted, Reason: "match"}}, n)...))
 	return events[n-1].Seq
 }
 
@@ -74,7 +75,7 @@ func TestAFollowerGetsEachEventOnceThroughOutages(t *testing.T) {
 	d.decide(150)
 	s.broker.Kill()
 	last = d.decide(150)
-	check(t, s.broker.Resume(t.Context()))
+	must.OK(t, s.broker.Resume(t.Context()))
 	eventually(t, "the events come", func() bool { return got.reached(last) })
 	stop()
 	got.wantRun(t, 1, last)
@@ -86,16 +87,16 @@ func TestListingEventsTellsOfThoseThatAreGone(t *testing.T) {
 	doors := s.add(operator.Role{}, "front", "off")
 	doors[1].stop()
 	dropped := doors[0].decide(20)
-	must(doors[0].store.DropEvents(time.Now(), 0))
+	must.Get(doors[0].store.DropEvents(time.Now(), 0))
 	last, got := doors[0].decide(120), new(audit)
-	check(t, got.hook(operator.Follower{From: 1, Once: true}).Run(t.Context(), s.Site))
+	must.OK(t, got.hook(operator.Follower{From: 1, Once: true}).Run(t.Context(), s.Site))
 	got.wantRun(t, dropped+1, last)
 	if want := fmt.Sprintf("[off: offline front: the terminal no longer has the events 1 to %d]", dropped); fmt.Sprint(got.notices) != want {
 		t.Errorf("told %v", got.notices)
 	}
 
 	other := filepath.Join(t.TempDir(), "audit.jsonl")
-	check(t, os.WriteFile(other, []byte(`{"terminal":"front"}`), 0o600))
+	must.OK(t, os.WriteFile(other, []byte(`{"terminal":"front"}`), 0o600))
 	wantError(t, got.hook(operator.Follower{Cursor: other}).Run(t.Context(), s.Site), "is not a cursor")
 }
 
@@ -107,7 +108,7 @@ func TestAFollowerNoticesANewJournal(t *testing.T) {
 	last := d.decide(50)
 	eventually(t, "the events come", func() bool { return got.reached(last) })
 	d.stop()
-	check(t, os.RemoveAll(d.file.DataDir))
+	must.OK(t, os.RemoveAll(d.file.DataDir))
 	d.start()
 	s.settle()
 	last = d.decide(3)

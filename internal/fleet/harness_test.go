@@ -19,6 +19,7 @@ import (
 	"limbus/internal/fleet/operator"
 	"limbus/internal/mosquitto"
 	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/internal/must"
 	"limbus/pipeline/template"
 	"limbus/store"
 	"limbus/telemetry"
@@ -35,20 +36,6 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	m.Run()
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func eventually(t testing.TB, what string, holds func() bool) {
@@ -73,19 +60,19 @@ type site struct {
 func newSite(t *testing.T, brokerConfig ...string) *site {
 	t.Helper()
 	s := &site{t: t, dir: filepath.Join(t.TempDir(), "site"), broker: mosquittotest.Start(t, brokerConfig...)}
-	must(operator.Init(s.dir, operator.Plan{Site: "hq", Broker: s.broker.URL()}))
+	must.Get(operator.Init(s.dir, operator.Plan{Site: "hq", Broker: s.broker.URL()}))
 	s.connect()
 	return s
 }
 
 func (s *site) connect() {
-	session := must(must(operator.Open(s.dir)).Connect(s.t.Context()))
+	session := must.Get(must.Get(operator.Open(s.dir)).Connect(s.t.Context()))
 	s.Session, session.Patience = session, fleet.MaxExpiry
 	s.t.Cleanup(session.Close)
-	s.raw = must(telemetry.Dial(s.t.Context(), must(s.MQTT()), "raw"))
+	s.raw = must.Get(telemetry.Dial(s.t.Context(), must.Get(s.MQTT()), "raw"))
 }
 
-func (s *site) sync() operator.Publication { return must(s.Sync(s.t.Context(), false)) }
+func (s *site) sync() operator.Publication { return must.Get(s.Sync(s.t.Context(), false)) }
 
 // add returns terminals that are running and in step.
 func (s *site) add(role operator.Role, ids ...string) []*door {
@@ -101,32 +88,32 @@ func (s *site) add(role operator.Role, ids ...string) []*door {
 
 // join returns terminals that have their join files, and have not started.
 func (s *site) join(role operator.Role, ids ...string) (doors []*door) {
-	for _, joining := range must(s.Add(s.t.Context(), role, s.t.TempDir(), ids...)) {
+	for _, joining := range must.Get(s.Add(s.t.Context(), role, s.t.TempDir(), ids...)) {
 		path := filepath.Join(filepath.Dir(joining.File), "limbus.toml")
-		check(s.t, os.WriteFile(path, []byte("data_dir = 'data'\n[camera]\nsource = 'synthetic'\n"), 0o600))
-		doors = append(doors, &door{t: s.t, file: must(config.Load(path))})
+		must.OK(s.t, os.WriteFile(path, []byte("data_dir = 'data'\n[camera]\nsource = 'synthetic'\n"), 0o600))
+		doors = append(doors, &door{t: s.t, file: must.Get(config.Load(path))})
 	}
 	return doors
 }
 
-func (s *site) status(id string) operator.Status { return must(s.Status(s.t.Context(), id))[0] }
+func (s *site) status(id string) operator.Status { return must.Get(s.Status(s.t.Context(), id))[0] }
 
 // settle waits until terminals are online with no drift.
 func (s *site) settle(ids ...string) {
 	s.t.Helper()
 	eventually(s.t, "in step", func() bool {
-		return !slices.ContainsFunc(must(s.Status(s.t.Context(), ids...)), func(status operator.Status) bool {
+		return !slices.ContainsFunc(must.Get(s.Status(s.t.Context(), ids...)), func(status operator.Status) bool {
 			return !status.Online || len(status.Drift) > 0 || status.Reported.Desired == 0
 		})
 	})
 }
 
 func (s *site) configure(scope operator.Scope, assignments ...string) []operator.Result {
-	return must(s.Configure(s.t.Context(), operator.Change{Scope: scope, Set: assignments}))
+	return must.Get(s.Configure(s.t.Context(), operator.Change{Scope: scope, Set: assignments}))
 }
 
 func (s *site) change(change func(*store.Store) error) operator.Publication {
-	return must(s.PublishPeople(s.t.Context(), operator.PeopleOptions{Change: change}))
+	return must.Get(s.PublishPeople(s.t.Context(), operator.PeopleOptions{Change: change}))
 }
 
 func (s *site) enrol(records ...*store.Record) {
@@ -148,21 +135,21 @@ func (s *site) remove(id string) {
 
 // retained returns what the broker holds, ready to be published again.
 func (s *site) retained(topic string) telemetry.Message {
-	return telemetry.Message{Topic: topic, Payload: must(s.raw.Fetch(topic))[topic], Retained: true}
+	return telemetry.Message{Topic: topic, Payload: must.Get(s.raw.Fetch(topic))[topic], Retained: true}
 }
 
-func (s *site) inject(messages ...telemetry.Message) { must(s.raw.Publish(messages...)) }
+func (s *site) inject(messages ...telemetry.Message) { must.Get(s.raw.Publish(messages...)) }
 
 // key returns the operator's key, as a thief of the folder would.
 func (s *site) key() fleet.Signer {
 	var state struct{ Operator fleet.PrivateKey }
-	check(s.t, json.Unmarshal(must(os.ReadFile(filepath.Join(s.dir, "site.json"))), &state))
-	return must(state.Operator.Signer())
+	must.OK(s.t, json.Unmarshal(must.Get(os.ReadFile(filepath.Join(s.dir, "site.json"))), &state))
+	return must.Get(state.Operator.Signer())
 }
 
 // nonce challenges a terminal.
 func (s *site) nonce(id string) string {
-	w := must(s.broker.Watch(s.t.Context(), topics.Terminal(id, fleet.TopicNonce)))
+	w := must.Get(s.broker.Watch(s.t.Context(), topics.Terminal(id, fleet.TopicNonce)))
 	defer w.Close()
 	s.inject(telemetry.Message{Topic: topics.Terminal(id, fleet.TopicChallenge)})
 	return string(mosquittotest.Next(s.t, w).Payload)

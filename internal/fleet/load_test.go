@@ -14,6 +14,7 @@ import (
 	"limbus/internal/fleet"
 	"limbus/internal/fleet/agent"
 	"limbus/internal/fleet/operator"
+	"limbus/internal/must"
 	"limbus/store"
 	"limbus/telemetry"
 )
@@ -60,14 +61,14 @@ func TestLoadManyTerminals(t *testing.T) {
 			}
 			return len(waiting) == 0
 		})
-		wantAllDone(t, must(s.ConfirmPeople(t.Context())))
+		wantAllDone(t, must.Get(s.ConfirmPeople(t.Context())))
 		t.Logf("a removal in force at terminals: %s; confirmed by all: %v", spread(took), time.Since(began).Round(time.Millisecond))
 		if slices.ContainsFunc(doors, func(d *door) bool { return d.unlockTime() != unlock || d.store.Len() != len(leavers)-round-1 }) {
 			t.Fatal("a terminal confirmed what it has not done")
 		}
 	}
 	timed(t, "a lockdown of all", func() { wantAllDone(t, s.order(fleet.Lockdown, ids...)) })
-	timed(t, "the status of all", func() { must(s.Status(t.Context())) })
+	timed(t, "the status of all", func() { must.Get(s.Status(t.Context())) })
 	t.Logf("bytes: desired %d, reported %d, health %d", len(s.retained(doors[0].topic(fleet.TopicDesired)).Payload),
 		len(s.retained(doors[0].topic(fleet.TopicReported)).Payload), len(s.retained(doors[0].topic("health")).Payload))
 }
@@ -98,9 +99,7 @@ func TestLoadPeopleWhileDeciding(t *testing.T) {
 		latencies = append(latencies, w.visit(7, "match").LatencyMS)
 	}
 	t.Logf("the terminal loads them: %v; grants meanwhile: %s", (<-loaded).Round(time.Millisecond), spread(latencies))
-	if status := w.Registry.Status(); status.Eyes != 2*len(records)+1 {
-		t.Fatalf("the gallery is %+v", status)
-	}
+	eventually(t, "every eye is searched", func() bool { return w.Registry.Status().Eyes == 2*len(records)+1 })
 	for _, leaver := range records[:3] {
 		timed(t, "a removal, from opening the operator's people to being in force", func() {
 			s.remove(leaver.ID)
@@ -152,7 +151,7 @@ func TestLoadAFloodLeavesTheDoorAlone(t *testing.T) {
 	stop()
 	began := time.Now()
 	stop = pour(flood)
-	records := func() []store.Event { return must(w.Store.Events(store.Query{Types: []string{agent.TypeRefused}})) }
+	records := func() []store.Event { return must.Get(w.Store.Events(store.Query{Types: []string{agent.TypeRefused}})) }
 	eventually(t, "the flood arrives", func() bool { return len(records()) == 5 })
 	during := visits()
 	stop()

@@ -7,6 +7,7 @@ import (
 	"limbus/internal/fleet"
 	"limbus/internal/fleet/agent"
 	"limbus/internal/fleet/operator"
+	"limbus/internal/must"
 	"limbus/internal/terminal"
 	"limbus/store"
 	"limbus/telemetry"
@@ -17,11 +18,11 @@ func TestSomeoneEnrolledAtATerminalIsKnownWithNoOperatorAbout(t *testing.T) {
 	s := newSite(t)
 	desk, front := s.add(operator.Role{Enrols: true}, "desk")[0], s.add(operator.Role{}, "front")[0]
 	ada, slip := person("Ada"), person("Slip")
-	check(t, put(front.store, person("Local")))
-	check(t, put(desk.store, ada, slip))
+	must.OK(t, put(front.store, person("Local")))
+	must.OK(t, put(desk.store, ada, slip))
 	front.awaitNames("Ada Local Slip")
 	before := s.retained(desk.topic(fleet.TopicEnrolled))
-	check(t, desk.store.Remove("test", slip.ID))
+	must.OK(t, desk.store.Remove("test", slip.ID))
 	front.awaitNames("Ada Local")
 	front.restart()
 	wantAllDone(t, s.order(fleet.Diagnose, "front"))
@@ -43,14 +44,14 @@ func TestSomeoneEnrolledAtATerminalIsKnownWithNoOperatorAbout(t *testing.T) {
 		t.Fatal(result, done, err)
 	}
 	eventually(t, "the new eyes arrive", func() bool {
-		return must(front.store.Record(ada.ID)).Eyes[0].Reference.Iris != ada.Eyes[0].Reference.Iris
+		return must.Get(front.store.Record(ada.ID)).Eyes[0].Reference.Iris != ada.Eyes[0].Reference.Iris
 	})
 	_, _, err = s.Enrol(t.Context(), "front", terminal.Enrolment{Name: "Bob"})
 	wantError(t, err, "may not enrol")
 
-	check(t, put(desk.store, person("Mallory")))
+	must.OK(t, put(desk.store, person("Mallory")))
 	front.awaitNames("Ada Local Mallory")
-	check(t, s.Remove(t.Context(), "desk"))
+	must.OK(t, s.Remove(t.Context(), "desk"))
 	s.sync()
 	front.awaitNames("Ada Local")
 }
@@ -59,11 +60,11 @@ func TestABrokerCanNeitherKeepNorReviveSomeoneRemovedWhereTheyWereEnrolled(t *te
 	t.Parallel()
 	s := newSite(t)
 	desk, front, slip := s.add(operator.Role{Enrols: true}, "desk")[0], s.add(operator.Role{}, "front")[0], person("Slip")
-	check(t, put(desk.store, slip))
+	must.OK(t, put(desk.store, slip))
 	front.awaitNames("Slip")
 	old := []telemetry.Message{s.retained(topics.Record("desk", slip.ID)), s.retained(desk.topic(fleet.TopicEnrolled))}
 	front.stop()
-	check(t, desk.store.Remove("test", slip.ID))
+	must.OK(t, desk.store.Remove("test", slip.ID))
 	eventually(t, "the offer is withdrawn", func() bool { return s.retained(old[0].Topic).Payload == nil })
 	desk.stop()
 
@@ -87,13 +88,13 @@ func TestAnOfferThatAListPassedOverIsMadeAgain(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	desk, front := s.add(operator.Role{Enrols: true}, "desk")[0], s.add(operator.Role{}, "front")[0]
-	check(t, put(desk.store, person("Ada")))
+	must.OK(t, put(desk.store, person("Ada")))
 	front.awaitNames("Ada")
 	s.inject(telemetry.Message{Topic: desk.topic(fleet.TopicEnrolled), Retained: true})
 	if done := s.sync(); done.People != 0 {
 		t.Fatalf("the sync did %+v", done)
 	}
-	eventually(t, "she is offered again", func() bool { return must(s.Offered("desk")) })
+	eventually(t, "she is offered again", func() bool { return must.Get(s.Offered("desk")) })
 	front.awaitNames("Ada")
 	if done := s.sync(); done.People != 1 {
 		t.Fatalf("the sync did %+v", done)
@@ -110,11 +111,11 @@ func TestAnOfferCannotCrowdOutSomeoneListed(t *testing.T) {
 		listed, namesakes = append(listed, person(name)), append(namesakes, person(name))
 	}
 	s.enrol(listed...)
-	people := must(store.Open(desk.file.DataDir, store.Options{}))
-	check(t, put(people, namesakes...))
-	check(t, people.Close())
+	people := must.Get(store.Open(desk.file.DataDir, store.Options{}))
+	must.OK(t, put(people, namesakes...))
+	must.OK(t, people.Close())
 	desk.start()
-	eventually(t, "they are offered", func() bool { return must(s.Offered("desk")) })
+	eventually(t, "they are offered", func() bool { return must.Get(s.Offered("desk")) })
 
 	// The offer arrives while the door is still loading the list.
 	front.start()
@@ -143,7 +144,7 @@ func TestAnEnrollersKeyIsGoodForEnrolmentOnly(t *testing.T) {
 		r := person(name, group)
 		r.ID, r.Revision = id, 99
 		entry, sealed, err := list.SealRecord(*r)
-		if check(t, err); amends {
+		if must.OK(t, err); amends {
 			held, _ := front.store.PersonByID(id)
 			entry.Amends = fleet.Digest(held.Origin)
 		}
@@ -160,9 +161,9 @@ func TestAnEnrollersKeyIsGoodForEnrolmentOnly(t *testing.T) {
 	front.awaitNames("Boss Guest Sue")
 
 	s.sync()
-	wantAllDone(t, must(s.ConfirmPeople(t.Context()))[1:])
+	wantAllDone(t, must.Get(s.ConfirmPeople(t.Context()))[1:])
 	sue, _ := front.store.Person("Sue")
-	if front.names() != "Boss Guest Sue" || !sue.Suspended || must(front.store.Record(boss.ID)).Eyes[0].Reference.Iris != boss.Eyes[0].Reference.Iris {
+	if front.names() != "Boss Guest Sue" || !sue.Suspended || must.Get(front.store.Record(boss.ID)).Eyes[0].Reference.Iris != boss.Eyes[0].Reference.Iris {
 		t.Errorf("the door knows %q; Sue is %+v", front.names(), sue)
 	}
 }
@@ -173,9 +174,9 @@ func TestNamesThatClashRaiseAnAlarmAndLoseNobody(t *testing.T) {
 	desks, front := s.add(operator.Role{Enrols: true}, "east", "west"), s.add(operator.Role{}, "front")[0]
 	for _, desk := range desks {
 		desk.stop()
-		people := must(store.Open(desk.file.DataDir, store.Options{}))
-		check(t, put(people, person("Ada")))
-		check(t, people.Close())
+		people := must.Get(store.Open(desk.file.DataDir, store.Options{}))
+		must.OK(t, put(people, person("Ada")))
+		must.OK(t, people.Close())
 	}
 	for _, desk := range desks {
 		desk.start()

@@ -11,6 +11,7 @@ import (
 	"limbus/internal/fleet"
 	"limbus/internal/fleet/agent"
 	"limbus/internal/fleet/operator"
+	"limbus/internal/must"
 	"limbus/store"
 	"limbus/telemetry"
 )
@@ -19,12 +20,12 @@ func TestPeopleAreKnownWhereTheyShouldBe(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	front, lab := s.add(operator.Role{}, "front")[0], s.add(operator.Role{Knows: []string{"Lab"}}, "lab")[0]
-	check(t, put(front.store, person("Local")))
+	must.OK(t, put(front.store, person("Local")))
 	ada := person("Ada", "staff", "lab")
 	s.enrol(ada, person("Bob", "staff"))
 	front.awaitNames("Ada Bob Local")
 	lab.awaitNames("Ada")
-	if got := must(lab.store.Record(ada.ID)).Eyes[1]; !reflect.DeepEqual(got.Reference, ada.Eyes[1].Reference) || len(got.Spares) != 1 || len(got.Samples) != 0 {
+	if got := must.Get(lab.store.Record(ada.ID)).Eyes[1]; !reflect.DeepEqual(got.Reference, ada.Eyes[1].Reference) || len(got.Spares) != 1 || len(got.Samples) != 0 {
 		t.Error("the door did not get the reference and its spare alone")
 	}
 	s.edit("Ada", func(p *store.Person) { p.Groups = nil })
@@ -33,7 +34,7 @@ func TestPeopleAreKnownWhereTheyShouldBe(t *testing.T) {
 	s.edit("Ada", func(p *store.Person) { p.Groups = []string{"LAB"} })
 	lab.awaitNames("Ada Bob")
 
-	check(t, s.Assign(t.Context(), func(r *operator.Role) { r.Knows = []string{"staff"} }, "lab"))
+	must.OK(t, s.Assign(t.Context(), func(r *operator.Role) { r.Knows = []string{"staff"} }, "lab"))
 	s.sync()
 	lab.awaitNames("")
 	s.edit("Bob", func(p *store.Person) { p.KeepUntil = time.Now().Add(-time.Hour) })
@@ -51,7 +52,7 @@ func TestARemovalReachesADoorThatWasAwayAndBeatsStaleCopies(t *testing.T) {
 	d.awaitNames("Ada Bob")
 	stale := []telemetry.Message{s.retained(topics.Record("", bob.ID)), s.retained(topics.Page(fleet.PageOf(bob.ID))), s.retained(topics.People())}
 	backup := filepath.Join(t.TempDir(), "backup")
-	check(t, os.CopyFS(backup, os.DirFS(s.dir)))
+	must.OK(t, os.CopyFS(backup, os.DirFS(s.dir)))
 
 	d.stop()
 	if s.remove(bob.ID); s.retained(stale[0].Topic).Payload != nil {
@@ -79,8 +80,8 @@ func TestARemovalReachesADoorThatWasAwayAndBeatsStaleCopies(t *testing.T) {
 	s.connect()
 	_, err := s.Sync(t.Context(), false)
 	wantError(t, err, "newer list of people")
-	must(s.Sync(t.Context(), true))
-	wantAllDone(t, must(s.ConfirmPeople(t.Context())))
+	must.Get(s.Sync(t.Context(), true))
+	wantAllDone(t, must.Get(s.ConfirmPeople(t.Context())))
 	newest := s.add(operator.Role{}, "newest")[0]
 	if d.names() != "Ada" || newest.names() != "Ada" {
 		t.Errorf("the door knows %q, and one that never heard of the removal %q", d.names(), newest.names())
@@ -102,7 +103,7 @@ func TestADoorCanTellThatItsListIsIncomplete(t *testing.T) {
 		d.awaitAlarm(agent.AlarmIncomplete, true)
 	}
 	mend := func() {
-		must(s.Sync(t.Context(), true))
+		must.Get(s.Sync(t.Context(), true))
 		d.awaitAlarm(agent.AlarmIncomplete, false)
 		s.settle()
 	}
@@ -138,7 +139,7 @@ func TestASyncNamesTheDoorsThatAreCutOffBeforeTheyAdmitNobody(t *testing.T) {
 	s := newSite(t)
 	doors := s.add(operator.Role{}, "away", "lenient", "here")
 	wantAllDone(t, s.configure(operator.TerminalScope("lenient"), "fleet.when_stale=admit"))
-	if lapses := operator.Lapses(must(s.Status(t.Context()))); len(lapses) != 2 || len(must(s.Unreached(t.Context()))) > 0 {
+	if lapses := operator.Lapses(must.Get(s.Status(t.Context()))); len(lapses) != 2 || len(must.Get(s.Unreached(t.Context()))) > 0 {
 		t.Fatalf("with a fresh list, the lapses are %v", lapses)
 	}
 	vouched := s.vouchedAgo(4 * 24 * time.Hour)
@@ -147,8 +148,8 @@ func TestASyncNamesTheDoorsThatAreCutOffBeforeTheyAdmitNobody(t *testing.T) {
 	}
 	doors[0].stop()
 	doors[1].stop()
-	must(s.Sync(t.Context(), true))
-	if got := must(s.Unreached(t.Context())); len(got) != 1 || got[0].Terminal != "away" || !got[0].At.Equal(vouched.Add(7*24*time.Hour)) {
+	must.Get(s.Sync(t.Context(), true))
+	if got := must.Get(s.Unreached(t.Context())); len(got) != 1 || got[0].Terminal != "away" || !got[0].At.Equal(vouched.Add(7*24*time.Hour)) {
 		t.Errorf("it names %v", got)
 	}
 }
@@ -163,7 +164,7 @@ func TestABrokerThatHasGoneBackToAnOlderListIsBroughtUpToDate(t *testing.T) {
 	saved := []telemetry.Message{s.retained(topics.Page(fleet.PageOf(bob.ID))), s.retained(topics.People())}
 	s.remove(bob.ID)
 	s.inject(saved...)
-	check(t, s.SyncIfBehind(t.Context()))
+	must.OK(t, s.SyncIfBehind(t.Context()))
 	d.start()
 	d.awaitNames("")
 }
@@ -195,7 +196,7 @@ func TestPastTheMaximumAgeADoorFollowsItsPolicy(t *testing.T) {
 		t.Error("admitting silenced the alarm")
 	}
 	wantAllDone(t, s.configure(operator.SiteScope, "fleet.when_stale=deny"))
-	must(s.Sync(t.Context(), true))
+	must.Get(s.Sync(t.Context(), true))
 	d.awaitAlarm(agent.AlarmStale, false)
 	wantVeto("")
 }
@@ -207,13 +208,13 @@ func TestABrokerThatLostEverythingErasesNobodyAndIsRefilled(t *testing.T) {
 	s.enrol(person("Ada"))
 	d.awaitNames("Ada")
 	s.broker.Kill()
-	check(t, s.broker.Resume(t.Context()))
+	must.OK(t, s.broker.Resume(t.Context()))
 	s.connect()
 	if wantAllDone(t, s.order(fleet.Unlock, "front")); d.names() != "Ada" {
 		t.Errorf("the door knows %q", d.names())
 	}
 	late := s.join(operator.Role{}, "late")[0]
-	check(t, s.SyncIfBehind(t.Context()))
+	must.OK(t, s.SyncIfBehind(t.Context()))
 	late.start()
 	late.awaitNames("Ada")
 }

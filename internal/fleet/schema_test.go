@@ -17,6 +17,7 @@ import (
 	"limbus/internal/fleet"
 	"limbus/internal/fleet/operator"
 	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/internal/must"
 	"limbus/internal/terminal"
 )
 
@@ -50,10 +51,10 @@ func TestEveryMessageIsDocumentedAndFitsItsSchema(t *testing.T) {
 	d.decide(1)
 	d.alarms.Set("test", os.ErrClosed)
 	_, _, err := s.Enrol(t.Context(), "desk", terminal.Enrolment{Name: "Ada"})
-	check(t, err)
+	must.OK(t, err)
 	s.configure(operator.SiteScope, "access.mode=card+iris")
 	s.configure(operator.SiteScope, "access.mode=iris", "mqtt.home_assistant=true")
-	check(t, s.Rotate(t.Context(), s.RootKeyFile(), true))
+	must.OK(t, s.Rotate(t.Context(), s.RootKeyFile(), true))
 	s.sync()
 	for _, order := range []fleet.Order{{Action: fleet.Resend, From: 1}, {Action: fleet.HoldOpen, For: clock.Duration(time.Hour)}, {Action: fleet.Diagnose}} {
 		s.Command(t.Context(), order, "desk")
@@ -63,11 +64,11 @@ func TestEveryMessageIsDocumentedAndFitsItsSchema(t *testing.T) {
 	compiler.AssertFormat()
 	fits := func(schema string, payload []byte) {
 		t.Helper()
-		if err := must(compiler.Compile("../../docs/schemas/" + schema)).Validate(must(jsonschema.UnmarshalJSON(bytes.NewReader(payload)))); err != nil {
+		if err := must.Get(compiler.Compile("../../docs/schemas/" + schema)).Validate(must.Get(jsonschema.UnmarshalJSON(bytes.NewReader(payload)))); err != nil {
 			t.Errorf("%s: %v", payload, err)
 		}
 	}
-	fits("assignment.json", must(json.Marshal(d.assignment(s.retained(d.topic(fleet.TopicDesired))))))
+	fits("assignment.json", must.Get(json.Marshal(d.assignment(s.retained(d.topic(fleet.TopicDesired))))))
 	for unseen := maps.Clone(payloads); len(unseen) > 0 || len(everything.Messages) > 0; {
 		m := mosquittotest.Next(t, everything)
 		switch want, known := payloads[documentedName(m.Topic)]; {
@@ -80,7 +81,7 @@ func TestEveryMessageIsDocumentedAndFitsItsSchema(t *testing.T) {
 		}
 		delete(unseen, documentedName(m.Topic))
 	}
-	rows := strings.Split(string(must(os.ReadFile("../../docs/mqtt.md"))), "\n")
+	rows := strings.Split(string(must.Get(os.ReadFile("../../docs/mqtt.md"))), "\n")
 	for topic, want := range payloads {
 		documents := func(row string) bool {
 			return strings.HasPrefix(row, "| `"+topic+"` |") && (!strings.HasSuffix(want, ".json") || strings.Contains(row, "schemas/"+want))

@@ -12,6 +12,7 @@ import (
 	"limbus/internal/fleet"
 	"limbus/internal/fleet/operator"
 	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/internal/must"
 )
 
 func unlockTimes(doors []*door) string {
@@ -39,19 +40,19 @@ func TestATerminalsSettingsBeatItsGroupsAndThoseTheSites(t *testing.T) {
 	wantUnlockTimes(t, doors, "9s 7s 3s")
 
 	unset := operator.Change{Scope: operator.GroupScope("lobby"), Unset: []string{"door.unlock_time"}}
-	if got := fmt.Sprint(must(s.Diff(t.Context(), unset))); got != `[{door.unlock_time "7s" "9s" [front]}]` {
+	if got := fmt.Sprint(must.Get(s.Diff(t.Context(), unset))); got != `[{door.unlock_time "7s" "9s" [front]}]` {
 		t.Errorf("the change would do %s", got)
 	}
 	doors[1].stop()
-	if results := must(s.Configure(t.Context(), unset)); !results[0].Offline || results[1].Error != "" {
+	if results := must.Get(s.Configure(t.Context(), unset)); !results[0].Offline || results[1].Error != "" {
 		t.Errorf("got %+v", results)
 	}
-	if len(must(s.Diff(t.Context(), operator.Change{}))) != 1 || s.status("front").Drift[0] != "other settings" {
+	if len(must.Get(s.Diff(t.Context(), operator.Change{}))) != 1 || s.status("front").Drift[0] != "other settings" {
 		t.Errorf("the terminal that is away shows %v", s.status("front").Drift)
 	}
 	doors[1].start()
 	s.settle()
-	if wantUnlockTimes(t, doors, "9s 9s 3s"); doors[2].config.Load().Recognition.Tries != 4 || len(must(s.Diff(t.Context(), operator.Change{}))) > 0 {
+	if wantUnlockTimes(t, doors, "9s 9s 3s"); doors[2].config.Load().Recognition.Tries != 4 || len(must.Get(s.Diff(t.Context(), operator.Change{}))) > 0 {
 		t.Error("a layer hid a key that it does not set, or differences remain")
 	}
 }
@@ -82,8 +83,8 @@ func TestTheOperatorRefusesBadSettingsAndKeepsNone(t *testing.T) {
 	_, err = s.Configure(t.Context(), operator.Change{Scope: operator.SiteScope, Replace: new("# nothing")})
 	wantError(t, err, "holds no settings")
 	_, err = s.Configure(t.Context(), operator.Change{Scope: operator.SiteScope, Replace: new("[door]\n\nrelay = 'GPIO4'")})
-	if wantError(t, err, ":3: door.relay"); len(must(s.Settings())) > 0 {
-		t.Errorf("kept %v", must(s.Settings()))
+	if wantError(t, err, ":3: door.relay"); len(must.Get(s.Settings())) > 0 {
+		t.Errorf("kept %v", must.Get(s.Settings()))
 	}
 }
 
@@ -134,13 +135,13 @@ func TestAChangeThatWouldCutATerminalOffUndoesItself(t *testing.T) {
 	wantUndone(move(""), "empty")
 	other.Stop()
 	wantUndone(move(other.URL()), "refused")
-	check(t, other.Resume(t.Context()))
+	must.OK(t, other.Resume(t.Context()))
 	wantUndone(move(other.URL()), "sync the fleet to it first")
 
-	there := must(s.ConnectTo(t.Context(), other.URL()))
+	there := must.Get(s.ConnectTo(t.Context(), other.URL()))
 	defer there.Close()
 	there.Patience = patience
-	must(there.Sync(t.Context(), false))
+	must.Get(there.Sync(t.Context(), false))
 	wantAllDone(t, s.configure(operator.SiteScope, "mqtt.broker="+other.URL()))
 	wantAllDone(t, there.Command(t.Context(), fleet.Order{Action: fleet.Unlock}, "front"))
 	if wantUnlockTimes(t, doors, "9s"); s.status("front").Online {
@@ -172,7 +173,7 @@ func TestARolloutGoesInStagesAndStopsAtAFailure(t *testing.T) {
 	}
 	wantUndone := func(err, want error, stages string) {
 		t.Helper()
-		if got := strings.Join(seen, ", "); !errors.Is(err, want) || got != stages || len(must(s.Settings())) > 0 {
+		if got := strings.Join(seen, ", "); !errors.Is(err, want) || got != stages || len(must.Get(s.Settings())) > 0 {
 			t.Fatalf("%v, after %s", err, got)
 		}
 		wantUnlockTimes(t, doors[:5], "5s 5s 5s 5s 5s")

@@ -15,16 +15,17 @@ import (
 	"limbus/internal/fleet/agent"
 	"limbus/internal/fleet/operator"
 	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/internal/must"
 	"limbus/telemetry"
 )
 
 func (d *door) assignment(desired telemetry.Message) (a fleet.Assignment) {
-	check(d.t, must(fleet.NewOpener(d.file.Fleet.Join.SealingKey)).OpenJSON(body[fleet.Desired](desired).Sealed, &a))
+	must.OK(d.t, must.Get(fleet.NewOpener(d.file.Fleet.Join.SealingKey)).OpenJSON(body[fleet.Desired](desired).Sealed, &a))
 	return a
 }
 
 func (d *door) desired(key fleet.Signer, version uint64, settings string) telemetry.Message {
-	sealed := must(fleet.SealJSON(fleet.Assignment{Settings: settings}, d.file.Fleet.Join.SealingKey.Recipient()))
+	sealed := must.Get(fleet.SealJSON(fleet.Assignment{Settings: settings}, d.file.Fleet.Join.SealingKey.Recipient()))
 	return key.Sign(d.topic(fleet.TopicDesired), fleet.Desired{Version: version, Sealed: sealed})
 }
 
@@ -39,7 +40,7 @@ func TestHostileMessagesLeaveOnlyAFewRecords(t *testing.T) {
 	s.enrol(person("Ada"))
 	wantAllDone(t, s.configure(operator.SiteScope, "door.unlock_time=8s"))
 	s.settle()
-	before, seq := s.status("front").Reported, must(d.store.LastSeq())
+	before, seq := s.status("front").Reported, must.Get(d.store.LastSeq())
 	availability := mosquittotest.Watch(t, s.broker, d.topic("availability"))
 
 	genuine := []telemetry.Message{s.command("front", fleet.Unlock)}
@@ -60,9 +61,9 @@ func TestHostileMessagesLeaveOnlyAFewRecords(t *testing.T) {
 		}
 	}
 	// A stranger's key, and that of a terminal which may enrol, sign for nothing.
-	for _, key := range []fleet.Signer{must(fleet.NewPrivateKey().Signer()), desk.key()} {
+	for _, key := range []fleet.Signer{must.Get(fleet.NewPrivateKey().Signer()), desk.key()} {
 		keys := key.Sign(topics.Keys(), fleet.Keys{Version: math.MaxInt64, Root: key.Public(), Operator: key.Public()})
-		keys.Payload = must(json.Marshal([]json.RawMessage{keys.Payload}))
+		keys.Payload = must.Get(json.Marshal([]json.RawMessage{keys.Payload}))
 		unlock := fleet.Command{ID: "x", Terminal: "front", Nonce: s.nonce("front"), ExpiresIn: clock.Duration(time.Minute), Order: fleet.Order{Action: fleet.Unlock}}
 		for _, m := range []telemetry.Message{
 			keys, key.Sign(d.topic(fleet.TopicCommand), unlock), d.desired(key, math.MaxInt64, "door.unlock_time='1m'"),
@@ -82,7 +83,7 @@ func TestHostileMessagesLeaveOnlyAFewRecords(t *testing.T) {
 		t.Error("the terminal lost its connection")
 	}
 	last := map[string]time.Time{}
-	for _, e := range must(d.store.EventsAfter(seq, 0)) {
+	for _, e := range must.Get(d.store.EventsAfter(seq, 0)) {
 		if e.Type != agent.TypeRefused || e.Time.Sub(last[e.Reason]) < 50*time.Second {
 			t.Errorf("journalled %+v", e)
 		}
@@ -143,7 +144,7 @@ func TestRotationRevokesAStolenKeyEvenAtADoorThatWasAway(t *testing.T) {
 
 	// The thief enrols someone, and takes the highest versions there are.
 	thief := &site{t: t, dir: filepath.Join(t.TempDir(), "copy"), broker: s.broker}
-	check(t, os.CopyFS(thief.dir, os.DirFS(s.dir)))
+	must.OK(t, os.CopyFS(thief.dir, os.DirFS(s.dir)))
 	thief.connect()
 	thief.enrol(person("Mallory"))
 	list := body[fleet.List](s.retained(topics.People()))
@@ -157,7 +158,7 @@ func TestRotationRevokesAStolenKeyEvenAtADoorThatWasAway(t *testing.T) {
 	doors[1].stop()
 
 	for _, root := range []bool{false, true, true} {
-		check(t, s.Rotate(t.Context(), s.RootKeyFile(), root))
+		must.OK(t, s.Rotate(t.Context(), s.RootKeyFile(), root))
 		s.sync()
 		s.settle("front")
 	}
@@ -182,7 +183,7 @@ func TestRotationRecordsNoRefusal(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	d := s.add(operator.Role{Enrols: true}, "desk")[0]
-	check(t, s.Rotate(t.Context(), s.RootKeyFile(), true))
+	must.OK(t, s.Rotate(t.Context(), s.RootKeyFile(), true))
 	s.sync()
 	if s.settle(); len(d.agent.Refusals()) > 0 {
 		t.Errorf("refused %v", d.agent.Refusals())
@@ -200,7 +201,7 @@ func TestOnlyTheDoorsThatShouldKnowSomeoneCanReadThem(t *testing.T) {
 	s.configure(operator.TerminalScope("lab"), "mqtt.password=hunter2")
 	reads := func(keys map[fleet.Audience]fleet.Identity) (can bool) {
 		for _, key := range keys {
-			_, err := must(fleet.NewOpener(key)).Open(s.retained(topics.Record("", ada.ID)).Payload)
+			_, err := must.Get(fleet.NewOpener(key)).Open(s.retained(topics.Record("", ada.ID)).Payload)
 			can = can || err == nil
 		}
 		return can
@@ -210,12 +211,12 @@ func TestOnlyTheDoorsThatShouldKnowSomeoneCanReadThem(t *testing.T) {
 		t.Error("the record is sealed to the wrong doors")
 	}
 	stolen.stop()
-	check(t, s.Remove(t.Context(), "stolen"))
+	must.OK(t, s.Remove(t.Context(), "stolen"))
 	if s.sync(); reads(keys) || s.retained(stolen.topic("health")).Payload != nil {
 		t.Error("a terminal that was removed can still read, or is still on the broker")
 	}
 
-	code := must(ada.Eyes[0].Reference.MarshalBinary())[100:132]
+	code := must.Get(ada.Eyes[0].Reference.MarshalBinary())[100:132]
 	for len(everything.Messages) > 0 {
 		m := <-everything.Messages
 		for _, secret := range [][]byte{code, []byte(ada.Card), []byte("hunter2"), []byte("AGE-SECRET")} {
@@ -229,15 +230,15 @@ func TestOnlyTheDoorsThatShouldKnowSomeoneCanReadThem(t *testing.T) {
 func TestAJoinFileHoldsNoKeyOfTheOperators(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	file := must(os.ReadFile(must(s.Add(t.Context(), operator.Role{Enrols: true}, t.TempDir(), "desk"))[0].File))
+	file := must.Get(os.ReadFile(must.Get(s.Add(t.Context(), operator.Role{Enrols: true}, t.TempDir(), "desk"))[0].File))
 	var state struct{ Operator string }
-	kept := must(os.ReadFile(filepath.Join(s.dir, "site.json")))
-	check(t, json.Unmarshal(kept, &state))
-	if bytes.Contains(file, []byte(state.Operator)) || bytes.Contains(file, bytes.TrimSpace(must(os.ReadFile(s.RootKeyFile())))) {
+	kept := must.Get(os.ReadFile(filepath.Join(s.dir, "site.json")))
+	must.OK(t, json.Unmarshal(kept, &state))
+	if bytes.Contains(file, []byte(state.Operator)) || bytes.Contains(file, bytes.TrimSpace(must.Get(os.ReadFile(s.RootKeyFile())))) {
 		t.Errorf("the join file holds too much:\n%s", file)
 	}
 	d := s.join(operator.Role{}, "front")[0]
-	if bytes.Contains(must(os.ReadFile(filepath.Join(s.dir, "site.json"))), []byte(d.file.Fleet.Join.SigningKey)) {
+	if bytes.Contains(must.Get(os.ReadFile(filepath.Join(s.dir, "site.json"))), []byte(d.file.Fleet.Join.SigningKey)) {
 		t.Error("the operator keeps a terminal's key")
 	}
 }

@@ -9,10 +9,11 @@ import (
 	"pgregory.net/rapid"
 
 	"limbus/internal/fleet"
+	"limbus/internal/must"
 )
 
 func TestNoChangeToASignedMessageChangesItsMeaning(t *testing.T) {
-	key := must(fleet.NewPrivateKey().Signer())
+	key := must.Get(fleet.NewPrivateKey().Signer())
 	rapid.Check(t, func(t *rapid.T) {
 		sent := fleet.Reply{ID: rapid.String().Draw(t, "id"), Result: fleet.Done, First: rapid.Uint64().Draw(t, "first")}
 		m := key.Sign("limbus/hq/front/reply", sent)
@@ -31,18 +32,18 @@ func TestNoChangeToASignedMessageChangesItsMeaning(t *testing.T) {
 }
 
 func FuzzWhatABrokerCanSend(f *testing.F) {
-	root, identity := must(fleet.NewPrivateKey().Signer()), fleet.NewIdentity()
+	root, identity := must.Get(fleet.NewPrivateKey().Signer()), fleet.NewIdentity()
 	held := fleet.Keys{Version: 1, Root: root.Public()}
 	list := fleet.List{Audiences: map[fleet.Audience]fleet.Recipient{fleet.Everyone: identity.Recipient()}}
 	record := person("Ada")
 	record.ID, record.Eyes = "0123456789abcdef0123456789abcdef", nil
 	entry, sealed, err := list.SealRecord(*record)
-	check(f, err)
+	must.OK(f, err)
 	f.Add(sealed)
-	f.Add(must(json.Marshal([]json.RawMessage{root.Sign("keys", held).Payload})))
+	f.Add(must.Get(json.Marshal([]json.RawMessage{root.Sign("keys", held).Payload})))
 	f.Add(root.Sign("offer", fleet.Offer{People: []fleet.Entry{{ID: "#"}}}).Payload)
 	f.Add(fleet.Page{People: []fleet.Entry{entry}}.Marshal())
-	opener := must(fleet.NewOpener(identity))
+	opener := must.Get(fleet.NewOpener(identity))
 	f.Fuzz(func(t *testing.T, payload []byte) {
 		if keys, _ := held.Follow("keys", payload); keys != held {
 			t.Errorf("took the keys %+v", keys)
