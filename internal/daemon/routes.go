@@ -110,8 +110,9 @@ func (d *Daemon) putAccess(r *http.Request) (any, error) {
 	text, err := toml.Marshal(map[string]any{"access": map[string]any{
 		"time_zone": a.TimeZone, "unlocked": a.Unlocked, "holidays": a.Holidays, "schedules": a.Schedules, "groups": a.Groups,
 	}})
-	if err == nil {
-		err = d.Overlay(api.Actor(r), LayerConsole, string(text))
+	if err != nil {
+		return nil, &api.Error{Status: http.StatusBadRequest, Message: "a holiday must be a date"}
 	}
+	err = d.Overlay(api.Actor(r), LayerConsole, string(text))
 	return d.config.Load().Access, err
 }

@@ -102,6 +102,7 @@ func TestRoutes(t *testing.T) {
 		{"PUT /v1/access", `{"holidays":["2027-05-01"],"schedules":{"d\"ay":["mon-fri"]},"groups":{"a.b":"d\"ay"}}`, 200, `"groups":{"a.b":"d\"ay"}`},
 		{"PUT /v1/access", `{"groups":{"staff":"nights"}}`, 400, "there is no schedule"},
 		{"PUT /v1/access", `{"holidays":[]}`, 400, "groups is missing"},
+		{"PUT /v1/access", `{"groups":{},"holidays":[null]}`, 400, "must be a date"},
 		{"GET /v1/access", ``, 200, `"holidays":["2027-05-01"]`},
 		{"DELETE /v1/access", ``, 200, `"groups":{}`},
 		{"POST /v1/door", `{"action":"lockdown","for":"1h"}`, 200, `"override":"lockdown"`},
