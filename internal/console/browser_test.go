@@ -14,6 +14,7 @@ import (
 	"limbus/internal/console"
 	"limbus/internal/daemon"
 	"limbus/internal/door"
+	"limbus/internal/must"
 	"limbus/internal/synth"
 	"limbus/internal/terminal"
 	"limbus/store"
@@ -31,7 +32,7 @@ func TestEnrolGrantRemoveDeny(t *testing.T) {
 		t.Fatal(err)
 	}
 	screen := newTab(t)
-	screen.open(must(s.Console.KioskLink("test", false)).URL)
+	screen.open(must.Get(s.Console.KioskLink("test", false)).URL)
 	screen.see("Look into the camera")
 	evaluate[bool](screen, recordResults)
 	shown := func(text string) { t.Helper(); screen.until(js("results.delete(%s)", text)) }
@@ -208,7 +209,7 @@ func TestEventsArePagedAndFollowed(t *testing.T) {
 		for i := from; i < to; i++ {
 			events = append(events, store.Event{Type: store.TypeDecision, Result: store.Denied, Person: fmt.Sprint("Number ", i)})
 		}
-		must(s.Store.AppendAll(events...))
+		must.Get(s.Store.AppendAll(events...))
 	}
 	rows := func(newest, oldest int) {
 		t.Helper()
@@ -235,14 +236,14 @@ func TestEventsArePagedAndFollowed(t *testing.T) {
 func TestAnotherOriginGetsNoLiveView(t *testing.T) {
 	b, p := newTab(t), newPuppet(t, console.DefaultConfig()).start(t)
 	p.film(t, synth.Image(1, 1))
-	b.open(must(p.Pass("admin")).URL)
+	b.open(must.Get(p.Pass("admin")).URL)
 	b.until(`document.querySelector("canvas.live")`)
 
 	neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html><p>Neighbour") }))
 	defer neighbour.Close()
 	b.open(neighbour.URL)
 	reached := evaluate[[]string](b, js(`Promise.all(["view", "kiosk/view", "session"].flatMap(path => ["cors", "no-cors"].map(mode =>
-		fetch(%s + path, {mode, credentials: "include"}).then(() => path + " " + mode, () => null)))).then(all => all.filter(Boolean))`, must(p.URL())))
+		fetch(%s + path, {mode, credentials: "include"}).then(() => path + " " + mode, () => null)))).then(all => all.filter(Boolean))`, must.Get(p.URL())))
 	if len(reached) > 0 {
 		t.Errorf("another origin fetched %q", reached)
 	}

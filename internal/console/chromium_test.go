@@ -17,6 +17,8 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+
+	"limbus/internal/must"
 )
 
 // A tab is a page in Chromium, used as a person would: by what it says.
@@ -63,7 +65,7 @@ func newTab(t testing.TB) tab {
 	ctx, stop := chromedp.NewContext(shared)
 	opened := tab{t, ctx}
 	opened.do(chromedp.EmulateViewport(1280, 800))
-	must(chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))
+	must.Get(chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))
 	messages, done := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -96,7 +98,7 @@ func (b tab) open(url string) {
 func js(format string, args ...any) string {
 	var values []any
 	for _, arg := range args {
-		values = append(values, must(json.Marshal(arg)))
+		values = append(values, must.Get(json.Marshal(arg)))
 	}
 	return fmt.Sprintf(format, values...)
 }
@@ -156,14 +158,14 @@ func (b tab) download(label string) string {
 	dir := b.t.TempDir()
 	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
-	must(chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allowAndName", DownloadPath: dir, EventsEnabled: new(true)}))
+	must.Get(chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allowAndName", DownloadPath: dir, EventsEnabled: new(true)}))
 	progress := chromedp.BrowserEvents(ctx, browser.DownloadProgress)
 	b.press(label)
 	for event, err := range progress {
 		if err != nil {
 			b.t.Fatal(err)
 		} else if event.State == "completed" {
-			return string(must(os.ReadFile(filepath.Join(dir, event.GUID))))
+			return string(must.Get(os.ReadFile(filepath.Join(dir, event.GUID))))
 		}
 	}
 	return ""
@@ -172,7 +174,7 @@ func (b tab) download(label string) string {
 // signIn takes up an invitation, as a new operator does.
 func (b tab) signIn(s site, name string) {
 	b.t.Helper()
-	b.open(must(s.Console.Invite("test", name)).URL)
+	b.open(must.Get(s.Console.Invite("test", name)).URL)
 	b.enter("chosen", password)
 	b.enter("again", password)
 	b.press("Save and sign in")

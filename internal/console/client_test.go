@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"limbus/internal/console"
+	"limbus/internal/must"
 )
 
 // A client sends requests straight to a server's handler, with the headers that it has collected.
@@ -39,7 +40,7 @@ func (c *client) with(name, value string) *client {
 // request takes a route such as "GET /session".
 func (c *client) request(route string, body any) *http.Request {
 	method, path, _ := strings.Cut(route, " ")
-	r := httptest.NewRequestWithContext(c.t.Context(), method, c.origin+path, strings.NewReader(string(must(json.Marshal(body)))))
+	r := httptest.NewRequestWithContext(c.t.Context(), method, c.origin+path, strings.NewReader(string(must.Get(json.Marshal(body)))))
 	r.Header, r.RemoteAddr = c.header.Clone(), c.from
 	return r
 }
@@ -72,19 +73,19 @@ type fields = map[string]string
 
 func secretOf(link console.Link, name string) string {
 	_, fragment, _ := strings.Cut(link.URL, "#")
-	return must(url.ParseQuery(fragment)).Get(name)
+	return must.Get(url.ParseQuery(fragment)).Get(name)
 }
 
 // operator returns a client who has taken up an invitation.
 func operator(t testing.TB, server *console.Server, name string) *client {
 	t.Helper()
 	c := newClient(t, server)
-	c.want(http.StatusOK, "POST /session", fields{"token": secretOf(must(server.Invite("test", name)), "invite"), "new_password": password})
+	c.want(http.StatusOK, "POST /session", fields{"token": secretOf(must.Get(server.Invite("test", name)), "invite"), "new_password": password})
 	return c
 }
 
 func kiosk(t testing.TB, server *console.Server) *client {
-	return newClient(t, server).with("Authorization", "Bearer "+secretOf(must(server.KioskLink("test", false)), "key"))
+	return newClient(t, server).with("Authorization", "Bearer "+secretOf(must.Get(server.KioskLink("test", false)), "key"))
 }
 
 type pipeWriter struct {

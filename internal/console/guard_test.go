@@ -10,6 +10,7 @@ import (
 
 	"limbus/internal/api"
 	"limbus/internal/console"
+	"limbus/internal/must"
 )
 
 // concrete fills in a route's wildcards.
@@ -19,7 +20,7 @@ func TestEveryRouteIsRefusedWithoutCredentials(t *testing.T) {
 	s := startSite(t)
 	admin, screen := operator(t, s.Console, "admin"), kiosk(t, s.Console)
 	other := operator(t, s.Console, "other")
-	before := must(s.Store.LastSeq())
+	before := must.Get(s.Store.LastSeq())
 	if len(s.Console.Routes()) < 20 {
 		t.Fatalf("only these routes: %q", s.Console.Routes())
 	}
@@ -47,7 +48,7 @@ func TestEveryRouteIsRefusedWithoutCredentials(t *testing.T) {
 			rebound.want(http.StatusMisdirectedRequest, concrete(route), nil)
 		}
 	}
-	if after := must(s.Store.LastSeq()); after != before {
+	if after := must.Get(s.Store.LastSeq()); after != before {
 		t.Errorf("refused requests made %d events", after-before)
 	}
 	t.Logf("%d routes", len(s.Console.Routes()))
@@ -96,8 +97,8 @@ func TestAnExportThatFailsIsCutOff(t *testing.T) {
 	})
 	p.Allow("GET /v1/export")
 	admin := newClient(t, p.start(t))
-	admin.origin = strings.TrimSuffix(must(p.URL()), "/")
-	admin.want(http.StatusOK, "POST /session", fields{"token": secretOf(must(p.Pass("admin")), "pass")})
+	admin.origin = strings.TrimSuffix(must.Get(p.URL()), "/")
+	admin.want(http.StatusOK, "POST /session", fields{"token": secretOf(must.Get(p.Pass("admin")), "pass")})
 	r := admin.request("GET /v1/export", nil)
 	r.RequestURI = ""
 	answer, err := http.DefaultClient.Do(r)

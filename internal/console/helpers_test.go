@@ -18,6 +18,7 @@ import (
 	"limbus/internal/daemon"
 	"limbus/internal/demo"
 	"limbus/internal/door"
+	"limbus/internal/must"
 	"limbus/internal/terminal"
 	"limbus/internal/watch"
 	"limbus/store"
@@ -29,13 +30,6 @@ const (
 )
 
 var long = os.Getenv("LIMBUS_LONG") == "1"
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // background runs f until the test ends.
 func background(t testing.TB, f func(context.Context) error) {
@@ -75,7 +69,7 @@ func openSite(t testing.TB, adjust ...func(*config.Config)) site {
 		f(&c)
 	}
 	s := site{stage: capture.NewStage()}
-	s.Daemon = must(daemon.Open(t.Context(), c, daemon.Options{Source: s.stage, Log: slog.New(slog.DiscardHandler)}))
+	s.Daemon = must.Get(daemon.Open(t.Context(), c, daemon.Options{Source: s.stage, Log: slog.New(slog.DiscardHandler)}))
 	t.Cleanup(func() {
 		if err := s.Close(); err != nil {
 			t.Error(err)
@@ -100,7 +94,7 @@ func (p *puppet) Status() (door.Status, <-chan struct{})   { return p.lock.Get()
 
 func newPuppet(t testing.TB, c console.Config) *puppet {
 	t.Helper()
-	p := &puppet{store: must(store.Open(t.TempDir(), store.Options{})), api: &api.Server{Mux: http.NewServeMux()}}
+	p := &puppet{store: must.Get(store.Open(t.TempDir(), store.Options{})), api: &api.Server{Mux: http.NewServeMux()}}
 	t.Cleanup(func() {
 		if err := p.store.Close(); err != nil {
 			t.Error(err)
@@ -114,7 +108,7 @@ func newPuppet(t testing.TB, c console.Config) *puppet {
 }
 
 func (p *puppet) start(t testing.TB) *puppet {
-	listener := must(p.Listen(t.Context()))
+	listener := must.Get(p.Listen(t.Context()))
 	background(t, func(ctx context.Context) error { return p.Serve(ctx, listener) })
 	return p
 }
@@ -132,7 +126,7 @@ func (p *puppet) film(t testing.TB, img *image.Gray) {
 
 // journal lists a store's events of one type, each as "reason by actor".
 func journal(s *store.Store, kind string) (lines []string) {
-	for _, e := range must(s.Events(store.Query{Types: []string{kind}})) {
+	for _, e := range must.Get(s.Events(store.Query{Types: []string{kind}})) {
 		lines = append(lines, e.Reason+" by "+e.Actor)
 	}
 	return lines

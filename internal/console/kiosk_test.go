@@ -11,6 +11,7 @@ import (
 
 	"limbus/capture"
 	"limbus/internal/console"
+	"limbus/internal/must"
 	"limbus/internal/synth"
 	"limbus/internal/terminal"
 	"limbus/pipeline"
@@ -43,7 +44,7 @@ func TestTheKioskGetsSmallFramesAndNoFindings(t *testing.T) {
 		if err := json.Unmarshal(line.Frame["jpeg"], &file); err != nil {
 			t.Fatal(err)
 		}
-		if width := must(jpeg.Decode(bytes.NewReader(file))).Bounds().Dx(); width != c.width || len(line.Frame) != c.fields {
+		if width := must.Get(jpeg.Decode(bytes.NewReader(file))).Bounds().Dx(); width != c.width || len(line.Frame) != c.fields {
 			t.Errorf("a frame is %d wide and has %d fields; want %d and %d", width, len(line.Frame), c.width, c.fields)
 		}
 	}

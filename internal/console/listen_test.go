@@ -18,6 +18,7 @@ import (
 	"limbus/internal/config"
 	"limbus/internal/console"
 	"limbus/internal/demo"
+	"limbus/internal/must"
 	"limbus/store"
 )
 
@@ -25,15 +26,15 @@ import (
 func certify(t *testing.T, c console.Config) *http.Client {
 	key := ed25519.NewKeyFromSeed([]byte(rand.Text() + rand.Text())[:ed25519.SeedSize])
 	template := &x509.Certificate{DNSNames: []string{"localhost", "door.example"}, NotAfter: time.Now().Add(time.Hour)}
-	der := must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))
+	der := must.Get(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))
 	if err := errors.Join(
 		os.WriteFile(c.CertFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), 0o600),
-		os.WriteFile(c.KeyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))}), 0o600),
+		os.WriteFile(c.KeyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must.Get(x509.MarshalPKCS8PrivateKey(key))}), 0o600),
 	); err != nil {
 		t.Fatal(err)
 	}
 	roots := x509.NewCertPool()
-	roots.AddCert(must(x509.ParseCertificate(der)))
+	roots.AddCert(must.Get(x509.ParseCertificate(der)))
 	return &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}}
 }
 
@@ -45,14 +46,14 @@ func TestTLSFollowsTheCertificate(t *testing.T) {
 		t.Fatalf("with no certificate: %v", err)
 	}
 	certify(t, c)
-	address := must(p.start(t).URL())
+	address := must.Get(p.start(t).URL())
 	if !strings.HasPrefix(address, "https://localhost:") {
 		t.Fatalf("the address is %s", address)
 	}
 	renewed := certify(t, c)
 	for host, want := range map[string]int{"door.example": http.StatusOK, "other.example": http.StatusMisdirectedRequest} {
-		token := secretOf(must(p.Pass("admin")), "pass")
-		r := must(http.NewRequestWithContext(t.Context(), http.MethodPost, address+"session", strings.NewReader(`{"token":"`+token+`"}`)))
+		token := secretOf(must.Get(p.Pass("admin")), "pass")
+		r := must.Get(http.NewRequestWithContext(t.Context(), http.MethodPost, address+"session", strings.NewReader(`{"token":"`+token+`"}`)))
 		r.Host = host
 		r.Header.Set("Origin", "https://"+host)
 		answer, err := renewed.Do(r)
@@ -67,14 +68,14 @@ func TestTLSFollowsTheCertificate(t *testing.T) {
 
 func TestABusyPortDoesNotStopTheDoor(t *testing.T) {
 	first := startSite(t)
-	second := startSite(t, func(c *config.Config) { c.Console.Listen = must(url.Parse(must(first.Console.URL()))).Host })
+	second := startSite(t, func(c *config.Config) { c.Console.Listen = must.Get(url.Parse(must.Get(first.Console.URL()))).Host })
 	if link, err := second.Console.Invite("test", "admin"); err == nil || !strings.Contains(err.Error(), "address already in use") {
 		t.Errorf("a link to somebody else's port: %v, %v", link, err)
 	}
 	if err := second.EnrolCast(); err != nil {
 		t.Fatal(err)
 	}
-	if decision := must(second.Receive(t.Context(), demo.Visit{Name: "Ada"})); decision.Result != store.Granted {
+	if decision := must.Get(second.Receive(t.Context(), demo.Visit{Name: "Ada"})); decision.Result != store.Granted {
 		t.Errorf("%+v", decision)
 	}
 }

@@ -17,12 +17,13 @@ import (
 	"limbus/internal/clock"
 	"limbus/internal/config"
 	"limbus/internal/decoy"
+	"limbus/internal/must"
 	"limbus/internal/terminal"
 	"limbus/store"
 )
 
 func (s site) crowd(t testing.TB, people, events int) {
-	decoys, random := must(decoy.NewSource(s.Recognizer)), rand.New(rand.NewPCG(1, 1))
+	decoys, random := must.Get(decoy.NewSource(s.Recognizer)), rand.New(rand.NewPCG(1, 1))
 	records := make([]*store.Record, people)
 	for i := range records {
 		records[i] = &store.Record{
@@ -31,7 +32,7 @@ func (s site) crowd(t testing.TB, people, events int) {
 		}
 	}
 	for batch := range slices.Chunk(records, 1000) {
-		must(s.Registry.Apply("test", batch...))
+		must.Get(s.Registry.Apply("test", batch...))
 	}
 	for done := 0; done < events; done += 1000 {
 		batch := make([]store.Event, 1000)
@@ -39,9 +40,9 @@ func (s site) crowd(t testing.TB, people, events int) {
 			p := records[(done+i)%people].Person
 			batch[i] = store.Event{Type: store.TypeDecision, Result: store.Granted, Reason: "match", Person: p.Name, PersonID: p.ID, Score: 60, LatencyMS: 40}
 		}
-		must(s.Store.AppendAll(batch...))
+		must.Get(s.Store.AppendAll(batch...))
 	}
-	t.Logf("%d people, %d events", people, must(s.Store.VerifyJournal()).Events)
+	t.Logf("%d people, %d events", people, must.Get(s.Store.VerifyJournal()).Events)
 }
 
 // With LIMBUS_LONG=1 and -v, this prints how long each step takes, from the action to the result on the page.
@@ -95,7 +96,7 @@ func BenchmarkLiveView(b *testing.B) {
 		{"serving/kiosk", func(b *testing.B, s site) viewer { return reading(kiosk(b, s.Console), "GET /kiosk/view") }},
 		{"serving/camera", func(b *testing.B, s site) viewer { return reading(operator(b, s.Console, "admin"), "GET /view") }},
 		{"chromium/kiosk", func(b *testing.B, s site) viewer {
-			return drawing(newTab(b), must(s.Console.KioskLink("test", false)).URL)
+			return drawing(newTab(b), must.Get(s.Console.KioskLink("test", false)).URL)
 		}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -178,7 +179,7 @@ func (s site) visits(t testing.TB, n int) (latencies []float64) {
 		s.stage.Show(uint64(1 + i%3))
 		await(true)
 		s.stage.Leave()
-		latencies = append(latencies, must(s.Store.Events(store.Query{Types: []string{store.TypeDecision}, Newest: true, Limit: 1}))[0].LatencyMS)
+		latencies = append(latencies, must.Get(s.Store.Events(store.Query{Types: []string{store.TypeDecision}, Newest: true, Limit: 1}))[0].LatencyMS)
 		await(false)
 	}
 	return latencies

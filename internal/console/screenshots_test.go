@@ -17,6 +17,7 @@ import (
 	"limbus/internal/console"
 	"limbus/internal/demo"
 	"limbus/internal/door"
+	"limbus/internal/must"
 	"limbus/internal/people"
 	"limbus/internal/synth"
 	"limbus/internal/terminal"
@@ -45,7 +46,7 @@ func (b tab) fits(name string, displays []display) {
 		if dir := os.Getenv("LIMBUS_SCREENSHOTS"); dir != "" {
 			b.do(chromedp.EmulateViewport(d.width, max(d.height, evaluate[int64](b, "document.documentElement.scrollHeight"))))
 			b.until(`document.getAnimations().every(a => a.playState === "finished")`)
-			picture := must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot()))
+			picture := must.Get(chromedp.Run(b.ctx, chromedp.CaptureScreenshot()))
 			if err := os.WriteFile(filepath.Join(dir, name+"-"+d.name+".png"), picture, 0o600); err != nil {
 				b.t.Fatal(err)
 			}
@@ -55,10 +56,10 @@ func (b tab) fits(name string, displays []display) {
 
 func TestKioskShowsEveryState(t *testing.T) {
 	b, p := newTab(t), newPuppet(t, console.DefaultConfig()).start(t)
-	b.open(must(p.URL()) + "kiosk")
+	b.open(must.Get(p.URL()) + "kiosk")
 	b.see("This screen needs a link")
 	b.fits("kiosk-unpaired", kioskDisplays)
-	b.open(must(p.KioskLink("test", false)).URL)
+	b.open(must.Get(p.KioskLink("test", false)).URL)
 	b.see("Look into the camera")
 	b.fits("kiosk-idle", kioskDisplays)
 	if address := evaluate[string](b, "location.hash"); address != "" {
@@ -103,7 +104,7 @@ func TestKioskShowsEveryState(t *testing.T) {
 
 	p.state.Set(terminal.State{Phase: terminal.Idle})
 	b.see("Look into the camera")
-	must(p.KioskLink("test", true))
+	must.Get(p.KioskLink("test", true))
 	b.see("This screen needs a link")
 	b.until(`!document.querySelector("canvas.live")`)
 }
@@ -126,21 +127,21 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 		{Groups: &[]string{"cleaning"}, Suspended: new(true)},
 		{Groups: &[]string{"contractors", "cleaning"}, ValidUntil: new(time.Now().AddDate(0, 0, -9))},
 	} {
-		probe := must(s.Registry.Examine(synth.Image(uint64(20+i), 1)))
-		must(s.Registry.Enrol("test", people.Enrolment{Name: fmt.Sprint("Visitor ", i+1), Probes: []people.Probe{probe}, Details: details}))
+		probe := must.Get(s.Registry.Examine(synth.Image(uint64(20+i), 1)))
+		must.Get(s.Registry.Enrol("test", people.Enrolment{Name: fmt.Sprint("Visitor ", i+1), Probes: []people.Probe{probe}, Details: details}))
 	}
 	page := func(name, text string) {
 		t.Helper()
 		b.see(text)
 		b.fits(name, consoleDisplays)
 	}
-	b.open(must(s.Console.URL()))
+	b.open(must.Get(s.Console.URL()))
 	page("sign-in", "Sign in")
-	b.open(must(s.Console.Invite("test", "admin")).URL)
+	b.open(must.Get(s.Console.Invite("test", "admin")).URL)
 	page("invitation", "Choose a password")
 	b.signIn(s, "admin")
 	for _, v := range []demo.Visit{{}, {Name: "Ada"}} {
-		must(s.Receive(t.Context(), v))
+		must.Get(s.Receive(t.Context(), v))
 	}
 	page("demo", "Granted")
 	b.press("Door")
@@ -156,9 +157,9 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 	page("access", "Holidays")
 	b.press("Events")
 	page("events", "Not recognised")
-	must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}))
+	must.Get(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}))
 	page("events-dark", "Not recognised")
-	must(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{}))
+	must.Get(chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{}))
 	b.press("Health")
 	b.press("Verify the chain")
 	page("health", "The chain is whole")
@@ -179,12 +180,12 @@ func TestEveryPageFitsAPhoneAndADesktop(t *testing.T) {
 
 func TestEveryPromptFitsTheKioskInWholeWords(t *testing.T) {
 	var languages map[string]map[string]string
-	if err := toml.Unmarshal(must(os.ReadFile("prompts.toml")), &languages); err != nil {
+	if err := toml.Unmarshal(must.Get(os.ReadFile("prompts.toml")), &languages); err != nil {
 		t.Fatal(err)
 	}
 	languages["nl"] = fields{"granted": "Toegangscontrolesysteem", "fire": strings.Repeat("WAAROM NU ", 6)}
 	b, p := newTab(t), newPuppet(t, console.DefaultConfig()).start(t)
-	b.open(must(p.URL()) + "kiosk")
+	b.open(must.Get(p.URL()) + "kiosk")
 	b.see("This screen needs a link")
 	const misfits = `import("/web/lib/screen.js").then(({ screen }) => {
 		const display = screen(), misfits = [];

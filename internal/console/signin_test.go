@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"limbus/internal/console"
+	"limbus/internal/must"
 )
 
 // listening returns a console that has an address but takes no connections, which would keep a bubble's clock from moving.
 func listening(t *testing.T) *puppet {
 	p := newPuppet(t, console.DefaultConfig())
-	if err := must(p.Listen(t.Context())).Close(); err != nil {
+	if err := must.Get(p.Listen(t.Context())).Close(); err != nil {
 		t.Fatal(err)
 	}
 	return p
@@ -27,7 +28,7 @@ func TestTheFirstPasswordComesFromALinkThatWorksOnce(t *testing.T) {
 	for _, guess := range []fields{{}, {"name": "admin"}, {"name": "admin", "password": "admin"}} {
 		c.want(http.StatusForbidden, "POST /session", guess)
 	}
-	token := secretOf(must(p.Invite("user root", "  Zoë  K ")), "invite")
+	token := secretOf(must.Get(p.Invite("user root", "  Zoë  K ")), "invite")
 	c.want(http.StatusBadRequest, "POST /session", fields{"token": token})
 	c.want(http.StatusBadRequest, "POST /session", fields{"token": token, "new_password": "too short"})
 	cookie := c.want(http.StatusOK, "POST /session", fields{"token": token, "new_password": "café au lait, twice"}).Header().Get("Set-Cookie")
@@ -52,7 +53,7 @@ func TestTheFirstPasswordComesFromALinkThatWorksOnce(t *testing.T) {
 func TestLinksAndSessionsExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		p := listening(t)
-		replaced, late := secretOf(must(p.Pass("late")), "pass"), secretOf(must(p.Pass("late")), "pass")
+		replaced, late := secretOf(must.Get(p.Pass("late")), "pass"), secretOf(must.Get(p.Pass("late")), "pass")
 		newClient(t, p).want(http.StatusForbidden, "POST /session", fields{"token": replaced})
 		busy, away := operator(t, p.Server, "busy"), operator(t, p.Server, "away")
 		for range 23 {
@@ -108,7 +109,7 @@ func TestANewPasswordOrARemovalEndsSessionsAndTheirLiveViews(t *testing.T) {
 	second.want(http.StatusUnauthorized, "GET /session", nil)
 	second.want(http.StatusForbidden, "POST /session", fields{"name": "admin", "password": password})
 
-	view, invitation := first.stream("GET /view"), secretOf(must(p.Invite("test", "admin")), "invite")
+	view, invitation := first.stream("GET /view"), secretOf(must.Get(p.Invite("test", "admin")), "invite")
 	if line := string(view()); !strings.Contains(line, "idle") {
 		t.Fatalf("the view began with %s", line)
 	}

@@ -13,6 +13,7 @@ import (
 	"limbus/internal/clock"
 	"limbus/internal/config"
 	"limbus/internal/door"
+	"limbus/internal/must"
 	"limbus/internal/pins"
 	"limbus/store"
 )
@@ -49,7 +50,7 @@ func TestWithNoDiskCommandsOnlyKeepPeopleOut(t *testing.T) {
 	c, sim := testConfig(t), pins.Simulate()
 	c.Door.Relay = "relay"
 	d := open(t, c, Options{Pins: sim})
-	must(t, d.Store.Close())
+	must.OK(t, d.Store.Close())
 	for _, action := range []string{Unlock, HoldOpen, Lockdown, Release} {
 		if err := d.Command("op", Command{Action: action}); err == nil || sim.High("relay") {
 			t.Errorf("%s: %v, unlocked %t", action, err, sim.High("relay"))
@@ -80,7 +81,7 @@ func TestOverridesAcrossARestart(t *testing.T) {
 			cfg := testConfig(t)
 			cfg.Access.TrustClock = c.trusted
 			d := open(t, cfg, Options{})
-			must(t, errors.Join(d.Command("op", c.command), d.Close()))
+			must.OK(t, errors.Join(d.Command("op", c.command), d.Close()))
 			time.Sleep(c.down)
 			got := open(t, cfg, Options{}).Status().Door
 			if got.Override != c.want || max(0, time.Until(got.Until)) != c.left {
@@ -101,7 +102,7 @@ func TestSwitchesBecomeEventsAndAlarms(t *testing.T) {
 	sim.Drive("contact", true)
 	awaitEvent(t, d, TypeDoor, "opened")
 	sim.Drive("exit", true)
-	must(t, d.Overlay("op", LayerConsole, `door.held_open_after = "1s"`))
+	must.OK(t, d.Overlay("op", LayerConsole, `door.held_open_after = "1s"`))
 	awaitEvent(t, d, store.TypeAlarm, "door_held_open")
 	sim.Drive("contact", false)
 	awaitEvent(t, d, TypeAlarmCleared, "door_held_open")
@@ -113,7 +114,7 @@ func TestTheExitButtonDoesNotWaitForTheDataFolder(t *testing.T) {
 		c.Door.Relay, c.Door.ExitButton = "relay", "!exit" // pressed
 		sim.Drive("relay", false)
 		held, err := store.Open(c.DataDir, store.Options{})
-		must(t, err)
+		must.OK(t, err)
 		go func() {
 			if time.Sleep(time.Second); !sim.High("relay") {
 				t.Error("the door stays locked while another command has the store")
@@ -142,10 +143,10 @@ func TestMakeSafeUsesTheWiringThatRan(t *testing.T) {
 	t.Setenv("RUNTIME_DIRECTORY", t.TempDir())
 	c, sim := config.Default(), pins.Simulate()
 	c.Lamp.Pin, c.Door.Relay, c.Door.Lock, c.Door.Buzzer = "lamp", "!relay", door.FailSafe, "buzzer"
-	must(t, noteWiring(c))
+	must.OK(t, noteWiring(c))
 	broken := filepath.Join(t.TempDir(), "limbus.toml")
-	must(t, os.WriteFile(broken, []byte("[door"), 0o600))
-	must(t, makeSafe(broken, func(capture.Kind) *pins.Board { return &sim.Board }))
+	must.OK(t, os.WriteFile(broken, []byte("[door"), 0o600))
+	must.OK(t, makeSafe(broken, func(capture.Kind) *pins.Board { return &sim.Board }))
 	for _, line := range []string{"lamp", "relay", "buzzer"} {
 		if sim.High(line) {
 			t.Errorf("%s is still high", line)

@@ -13,6 +13,7 @@ import (
 
 	"limbus/internal/config"
 	"limbus/internal/health"
+	"limbus/internal/must"
 	"limbus/internal/people"
 	"limbus/internal/synth"
 	"limbus/store"
@@ -72,24 +73,17 @@ func enrol(t testing.TB, d *Daemon, name string, identity uint64) {
 func savePNG(t testing.TB, path string, img image.Image) {
 	t.Helper()
 	var file bytes.Buffer
-	must(t, png.Encode(&file, img))
-	must(t, os.WriteFile(path, file.Bytes(), 0o600))
+	must.OK(t, png.Encode(&file, img))
+	must.OK(t, os.WriteFile(path, file.Bytes(), 0o600))
 }
 
 // patience is generous, so that tests hold on a loaded or emulated machine.
 const patience = 3 * time.Minute
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func reasons(t testing.TB, d *Daemon, kind string) (all []string) {
 	t.Helper()
 	events, err := d.Store.Events(store.Query{Types: []string{kind}})
-	must(t, err)
+	must.OK(t, err)
 	for _, e := range events {
 		all = append(all, e.Reason)
 	}

@@ -25,6 +25,7 @@ import (
 	"limbus/internal/clock"
 	"limbus/internal/decoy"
 	"limbus/internal/mosquitto/mosquittotest"
+	"limbus/internal/must"
 	"limbus/internal/pins"
 	"limbus/internal/synth"
 	"limbus/internal/terminal"
@@ -49,7 +50,7 @@ func (s *stopwatch) Next(ctx context.Context, notBefore time.Time) (capture.Fram
 
 func addPeople(b *testing.B, d *Daemon, people int) {
 	decoys, err := decoy.NewSource(d.Recognizer)
-	must(b, err)
+	must.OK(b, err)
 	random := rand.New(rand.NewPCG(1, 1))
 	records := make([]*store.Record, people)
 	for i := range records {
@@ -62,7 +63,7 @@ func addPeople(b *testing.B, d *Daemon, people int) {
 	}
 	for batch := range slices.Chunk(records, 1000) {
 		_, err := d.Registry.Apply("test", batch...)
-		must(b, err)
+		must.OK(b, err)
 	}
 	if got := d.Registry.Status().Eyes; got != 2*people {
 		b.Fatalf("%d eyes", got)
@@ -133,7 +134,7 @@ func BenchmarkIdle(b *testing.B) {
 	debug.FreeOSMemory()
 	used := func() time.Duration {
 		var usage syscall.Rusage
-		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		must.OK(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
 	before := used()
@@ -183,13 +184,13 @@ func measure(t *testing.T) (f footprint) {
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	status, err := os.ReadFile("/proc/self/status")
-	must(t, err)
+	must.OK(t, err)
 	// Unlike Go's heap this counts OpenCV and ONNX Runtime, but not the mapped journal.
 	if m := regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status); m != nil {
 		f.residentKB, _ = strconv.Atoi(string(m[1]))
 	}
 	files, err := os.ReadDir("/proc/self/fd")
-	must(t, err)
+	must.OK(t, err)
 	if mats := pprof.Lookup("gocv.io/x/gocv.Mat"); mats != nil { // with the build tag matprofile
 		f.mats = mats.Count()
 	} else {
@@ -208,7 +209,7 @@ func TestNothingGrowsOverManyAttempts(t *testing.T) {
 	source := &reel{more: make(chan int)}
 	for seed, identity := range []uint64{1, 1, 1, 2} {
 		var file bytes.Buffer
-		must(t, jpeg.Encode(&file, smallFrame(identity, uint64(seed)+10), &jpeg.Options{Quality: 95}))
+		must.OK(t, jpeg.Encode(&file, smallFrame(identity, uint64(seed)+10), &jpeg.Options{Quality: 95}))
 		source.frames = append(source.frames, file.Bytes())
 	}
 	c := testConfig(t)
@@ -235,7 +236,7 @@ func TestNothingGrowsOverManyAttempts(t *testing.T) {
 		t.Errorf("grew from %+v to %+v", first, last)
 	}
 	newest, err := d.Store.Events(store.Query{Types: []string{store.TypeDecision}, Newest: true, Limit: 4})
-	must(t, err)
+	must.OK(t, err)
 	if granted := slices.DeleteFunc(slices.Clone(newest), func(e store.Event) bool { return e.Result != store.Granted }); len(granted) != 3 || int(newest[0].Seq) < warmUp+lots*lot {
 		t.Errorf("the last decisions were %+v", newest)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"limbus/capture"
 	"limbus/internal/config"
+	"limbus/internal/must"
 	"limbus/internal/pins"
 	"limbus/internal/scene"
 	"limbus/internal/synth"
@@ -50,7 +51,7 @@ func TestAFolderGetsTheSingleFrameCheckAndNoChallenge(t *testing.T) {
 	d := open(t, c, Options{Once: true, Pins: sim})
 	enrol(t, d, "Ada", 1)
 	sim.Observe(func(line string, _ bool) { t.Errorf("%s was switched", line) })
-	must(t, d.Run(t.Context()))
+	must.OK(t, d.Run(t.Context()))
 	if got := reasons(t, d, store.TypeDecision); !slices.Equal(got, []string{"match", "not_live"}) {
 		t.Errorf("decisions: %v", got)
 	}

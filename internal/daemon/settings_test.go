@@ -16,6 +16,7 @@ import (
 
 	"limbus/capture"
 	"limbus/internal/config"
+	"limbus/internal/must"
 	"limbus/internal/pins"
 	"limbus/store"
 )
@@ -24,11 +25,11 @@ func TestReloadAppliesAFileWholeOrNotAtAll(t *testing.T) {
 	c := testConfig(t)
 	path := filepath.Join(t.TempDir(), "limbus.toml")
 	write := func(text string) {
-		must(t, os.WriteFile(path, fmt.Appendf(nil, "data_dir = %q\ncamera.source = %q\n%s\nconsole.listen = ''", c.DataDir, c.Camera.Source, text), 0o600))
+		must.OK(t, os.WriteFile(path, fmt.Appendf(nil, "data_dir = %q\ncamera.source = %q\n%s\nconsole.listen = ''", c.DataDir, c.Camera.Source, text), 0o600))
 	}
 	write("")
 	c, err := config.Load(path)
-	must(t, err)
+	must.OK(t, err)
 	d := open(t, c, Options{})
 	start(t, d)
 	for text, want := range map[string]string{
@@ -42,7 +43,7 @@ func TestReloadAppliesAFileWholeOrNotAtAll(t *testing.T) {
 		}
 	}
 	write("access.unlocked = 'always'")
-	must(t, d.Reload(path))
+	must.OK(t, d.Reload(path))
 	awaitEvent(t, d, TypeConfig, "file")
 	awaitEvent(t, d, TypeDoor, "schedule_unlock")
 	if !d.Status().Door.Unlocked || raised(d, AlarmConfig) {
@@ -54,16 +55,16 @@ func TestAReloadNamesTheEditsThatALayerHides(t *testing.T) {
 	c, path := testConfig(t), filepath.Join(t.TempDir(), "limbus.toml")
 	write := func(schedule string) {
 		text := "data_dir = %q\ncamera.source = %q\nconsole.listen = ''\naccess.groups.guests = %q"
-		must(t, os.WriteFile(path, fmt.Appendf(nil, text, c.DataDir, c.Camera.Source, schedule), 0o600))
+		must.OK(t, os.WriteFile(path, fmt.Appendf(nil, text, c.DataDir, c.Camera.Source, schedule), 0o600))
 	}
 	write("always")
 	c, err := config.Load(path)
-	must(t, err)
+	must.OK(t, err)
 	var log strings.Builder
 	d := open(t, c, Options{Log: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelWarn}))})
-	must(t, d.Overlay("op", LayerConsole, "access.groups.guests = 'always'"))
+	must.OK(t, d.Overlay("op", LayerConsole, "access.groups.guests = 'always'"))
 	write("never")
-	if must(t, d.Reload(path)); !strings.Contains(log.String(), `overrides the file" keys=[access.groups]`) {
+	if must.OK(t, d.Reload(path)); !strings.Contains(log.String(), `overrides the file" keys=[access.groups]`) {
 		t.Errorf("the log says: %s", &log)
 	}
 }
@@ -71,19 +72,19 @@ func TestAReloadNamesTheEditsThatALayerHides(t *testing.T) {
 func TestLayersOutlastARestart(t *testing.T) {
 	c := testConfig(t)
 	d := open(t, c, Options{})
-	must(t, d.Overlay("op", LayerFleet, "door.unlock_time = '7s'", "door.unlock_time = '8s'"))
-	must(t, d.Overlay("op", LayerConsole, "door.unlock_time = '6s'\nterminal.pause = '1s'"))
+	must.OK(t, d.Overlay("op", LayerFleet, "door.unlock_time = '7s'", "door.unlock_time = '8s'"))
+	must.OK(t, d.Overlay("op", LayerConsole, "door.unlock_time = '6s'\nterminal.pause = '1s'"))
 	for _, bad := range []string{"terminal.pause = '3s'\ndoor.unlock_time = '1h'", "door.relay = 'GPIO5'", "access.mode = 'card+iris'"} {
 		if err := d.Overlay("op", LayerFleet, bad); !errors.Is(err, store.ErrInvalid) {
 			t.Errorf("%q: %v", bad, err)
 		}
 	}
-	must(t, d.Close())
+	must.OK(t, d.Close())
 	d = open(t, c, Options{})
 	if got := d.config.Load(); got.Door.UnlockTime.D() != 8*time.Second || got.Terminal.Pause.D() != time.Second {
 		t.Errorf("door %+v, terminal %+v", got.Door, got.Terminal)
 	}
-	must(t, errors.Join(d.Overlay("op", LayerFleet), d.Overlay("op", LayerConsole)))
+	must.OK(t, errors.Join(d.Overlay("op", LayerFleet), d.Overlay("op", LayerConsole)))
 	if changed := config.Changed(c, d.config.Load()); changed != nil {
 		t.Errorf("still overridden: %v", changed)
 	}
@@ -124,15 +125,15 @@ func TestRoutes(t *testing.T) {
 func TestSystemdHearsFromTheLoop(t *testing.T) {
 	socket := &net.UnixAddr{Net: "unixgram", Name: filepath.Join(t.TempDir(), "n")}
 	conn, err := net.ListenUnixgram(socket.Net, socket)
-	must(t, err)
-	t.Cleanup(func() { must(t, conn.Close()) })
+	must.OK(t, err)
+	t.Cleanup(func() { must.OK(t, conn.Close()) })
 	t.Setenv("NOTIFY_SOCKET", socket.Name)
 	expect := func(want string) {
 		buffer := make([]byte, 100)
 		for n := 0; string(buffer[:n]) != want; {
-			must(t, conn.SetReadDeadline(time.Now().Add(patience)))
+			must.OK(t, conn.SetReadDeadline(time.Now().Add(patience)))
 			n, err = conn.Read(buffer)
-			must(t, err)
+			must.OK(t, err)
 		}
 	}
 	c := testConfig(t)
