@@ -124,8 +124,8 @@ func (s *Stage) SetExposure(level float64) {
 
 // Next draws a frame, while it would be on its way from a real sensor.
 func (s *Stage) Next(ctx context.Context, notBefore time.Time) (Frame, error) {
-	wait := max(0, time.Until(notBefore.Add(stageLatency)), time.Until(s.last.Add(stagePeriod)))
-	at := s.opened.Add((time.Since(s.opened) + wait + stagePeriod - 1).Truncate(stagePeriod))
+	earliest := max(time.Since(s.opened), notBefore.Add(stageLatency).Sub(s.opened), s.last.Add(stagePeriod).Sub(s.opened))
+	at := s.opened.Add((earliest + stagePeriod - 1).Truncate(stagePeriod))
 	f := Frame{At: at, Exposed: at.Add(-stageLatency)}
 	if err := clock.Sleep(ctx, time.Until(f.Exposed)); err != nil {
 		return Frame{}, err

@@ -1,94 +1,71 @@
 package liveness
 
 import (
-	"image"
 	"math/rand/v2"
 	"time"
 
 	"limbus/nir"
-	"limbus/pipeline/eye"
+)
+
+// A step of a challenge lasts StepFrames frames, and ShortestStep at least. Whatever the
+// camera's phase, one frame in two is then exposed to the iris with no switch in between.
+const (
+	StepFrames   = 2
+	ShortestStep = 50 * time.Millisecond
 )
 
 const (
-	// steps is the length of a challenge. A step lasts until a frame shows it: 100 ms at 30 frames a second.
-	steps = 7
+	// spareSteps stand in for those that are lost to blinks and dropped frames, and give a slow pupil time.
+	spareSteps = 26
 	// latestWhite is the last step at which the white LED may come on, and still leave the pupil time.
 	latestWhite = 2
 )
 
-// Challenge is the lights that an eye is shown, in order.
-type Challenge []nir.Light
-
-// Draw returns one of the challenges that a wiring allows, all equally likely.
-// It is empty if no light is wired.
-func Draw(lamp nir.Config, random *rand.Rand) Challenge {
-	if lamp.Pin == "" && lamp.WhitePin == "" {
-		return nil
-	}
-	c := make(Challenge, steps)
-	for i := range c {
-		c[i].Bank = nir.First // with no bank wired, this stands for the camera's own lamp
-	}
-	states := 2
-	if lamp.SecondPin != "" {
-		states = 3
-	}
-	for fair := lamp.Pin == ""; !fair; {
-		var count [3]int
-		for i := range c {
-			c[i].Bank = nir.Bank(random.IntN(states))
-			count[c[i].Bank]++
-		}
-		// Each bank shows twice, so that a blink cannot hide it.
-		fair = count[nir.Dark] >= 1 && count[nir.Dark] <= 4 && count[nir.First] >= 2 && (states == 2 || count[nir.Second] >= 2)
-	}
-	if lamp.WhitePin != "" {
-		for i := random.IntN(latestWhite + 1); i < steps; i++ {
-			c[i].White = true
-		}
-	}
-	return c
+// Challenge is a random sequence of lights, and what an eye must answer of it.
+type Challenge struct {
+	Lights []nir.Light // in order; the challenge ends as soon as it is decided
+	// Steps is how many must be answered. It leaves a film of an earlier
+	// answer under one chance in 100,000, at any delay and with the banks swapped.
+	Steps int
+	least [3]int // of those, under each bank
 }
 
-// Answer is a frame that was exposed wholly under one light.
-type Answer struct {
-	Bank    nir.Bank
-	Image   *image.Gray
-	Exposed time.Time // when its exposure began, at the earliest
-	// Eye is the iris that matched, or nil if the frame is dark or does not show it.
-	Eye *eye.Eye
-}
-
-// Response is all that an eye did in a challenge.
-type Response struct {
-	Matched eye.Eye   // in the frame that was recognised, before the challenge
-	White   time.Time // when the white LED came on; zero if it has not
-	Answers []Answer
-}
-
-// Judge returns nil if the response is a living eye's. ErrLostSight says that it
-// shows nothing either way, as after a long blink.
-func (r Response) Judge() error {
-	var seen [3][]Answer
-	var missed int
-	var second bool
-	for _, a := range r.Answers {
-		second = second || a.Bank == nir.Second
-		if a.Eye != nil {
-			seen[a.Bank] = append(seen[a.Bank], a)
-		} else if a.Bank != nir.Dark {
-			missed++
-		}
-	}
+// Draw returns a challenge that the wiring allows. It has no lights if none is wired.
+func Draw(lamp nir.Config, random *rand.Rand) (c Challenge) {
+	var banks []nir.Bank
 	switch {
-	case missed > 1+(len(r.Answers)-steps)/3 || len(seen[nir.First]) == 0:
-		return ErrLostSight
-	case !r.followsLamp():
-		return ErrUnlit
-	case second && (!ownGlint(seen[nir.First], seen[nir.Second]) || !ownGlint(seen[nir.Second], seen[nir.First])):
-		return ErrGlint
-	case !r.White.IsZero() && !r.Narrowed():
-		return ErrPupil
+	case lamp.Pin != "" && lamp.SecondPin != "":
+		c, banks = Challenge{Steps: 13, least: [3]int{1, 2, 2}}, []nir.Bank{nir.Dark, nir.First, nir.Second}
+	case lamp.Pin != "":
+		c, banks = Challenge{Steps: 20, least: [3]int{1, 2}}, []nir.Bank{nir.Dark, nir.First}
+	case lamp.WhitePin != "":
+		c, banks = Challenge{Steps: 4}, []nir.Bank{nir.First} // which stands for the camera's own lamp
+	default:
+		return c
 	}
-	return nil
+	c.Lights = make([]nir.Light, c.Steps+spareSteps)
+	white := random.IntN(latestWhite + 1)
+	for {
+		var count [3]int
+		for i := range c.Lights {
+			c.Lights[i] = nir.Light{Bank: banks[random.IntN(len(banks))], White: lamp.WhitePin != "" && i >= white}
+			if i < c.Steps {
+				count[c.Lights[i].Bank]++
+			}
+		}
+		if c.enough(count) {
+			return c
+		}
+	}
+}
+
+// enough reports whether so many answers under each bank meet the challenge.
+func (c Challenge) enough(count [3]int) bool {
+	var total int
+	for bank, n := range count {
+		if total += n; n < c.least[bank] {
+			return false
+		}
+	}
+	return total >= c.Steps
 }

@@ -22,24 +22,24 @@ const (
 
 // followsLamp reports whether every dark frame is dimmer than every lit one, and has less contrast.
 // Brightness alone would not do: the lamp brightens a screen's glass too, but not its picture.
-func (r Response) followsLamp() bool {
-	where, views := r.Matched.Limbus.Circle, make([]*plane.Plane, len(r.Answers))
+func (r response) followsLamp() bool {
+	where, views := r.matched.Limbus.Circle, make([]*plane.Plane, len(r.answers))
 	brightest := plane.New(parts, parts)
-	for k, a := range r.Answers {
-		if a.Eye != nil {
-			where = a.Eye.Limbus.Circle
+	for k, a := range r.answers {
+		if a.eye != nil {
+			where = a.eye.Limbus.Circle
 		}
-		views[k] = plane.Sample(a.Image, plane.Around(where.X, where.Y, 2*reach*where.R/parts, parts), parts, parts)
+		views[k] = plane.Sample(a.image, plane.Around(where.X, where.Y, 2*reach*where.R/parts, parts), parts, parts)
 		for i, v := range views[k].Pix {
 			brightest.Pix[i] = max(brightest.Pix[i], v)
 		}
 	}
 	dark, lit := look{}, look{math.Inf(1), math.Inf(1)}
-	for k, a := range r.Answers {
+	for k, a := range r.answers {
 		switch l := lookAt(views[k], brightest); {
-		case a.Bank == nir.Dark:
+		case a.bank == nir.Dark:
 			dark = look{max(dark.brightness, l.brightness), max(dark.contrast, l.contrast)}
-		case a.Eye == nil: // a shut lid has little contrast
+		case a.eye == nil: // a shut lid has little contrast
 			lit.brightness = min(lit.brightness, l.brightness)
 		default:
 			lit = look{min(lit.brightness, l.brightness), min(lit.contrast, l.contrast)}

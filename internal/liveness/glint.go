@@ -24,10 +24,7 @@ const (
 
 // ownGlint reports whether some place on the cornea has a glint in all of one
 // bank's frames and in none of the other's. A printed glint is in both.
-func ownGlint(own, other []Answer) bool {
-	if len(own) == 0 || len(other) == 0 {
-		return false
-	}
+func ownGlint(own, other []answer) bool {
 	always, ever := glints(own[0]), glints(other[0])
 	for _, a := range own[1:] {
 		for i, v := range glints(a).Pix {
@@ -50,15 +47,15 @@ func ownGlint(own, other []Answer) bool {
 }
 
 // glints maps how far small spots stand above the brightest part of a ring around them, within glintDrift of each cell.
-func glints(a Answer) *plane.Plane {
+func glints(a answer) *plane.Plane {
 	const points = 12
 	var ring [points]int
 	for k := range ring {
 		sin, cos := math.Sincos(2 * math.Pi * float64(k) / points)
 		ring[k] = int(math.Round(glintSize*sin))*corneaSide + int(math.Round(glintSize*cos))
 	}
-	iris := a.Eye.Limbus
-	p := plane.Sample(a.Image, plane.Around(iris.X, iris.Y, iris.R/corneaRadius, corneaSide), corneaSide, corneaSide)
+	iris := a.eye.Limbus
+	p := plane.Sample(a.image, plane.Around(iris.X, iris.Y, iris.R/corneaRadius, corneaSide), corneaSide, corneaSide)
 	spots := plane.New(corneaSide, corneaSide)
 	for i, v := range p.Pix {
 		if x, y := i%corneaSide-corneaRadius, i/corneaSide-corneaRadius; x*x+y*y > glintReach*glintReach {

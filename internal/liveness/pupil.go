@@ -15,22 +15,33 @@ const (
 	narrowing = 0.06
 )
 
-// Narrowed reports whether two frames in a row, late enough to show a reflex,
-// have a narrower pupil than any that is too early to.
-func (r Response) Narrowed() bool {
-	rest, run := dilation(r.Matched), 0
-	for _, a := range r.Answers {
+// reflex reports whether the last two sights of the pupil, late enough to show a reflex, are narrower than
+// any that is too early to. The second sight after ReflexTime is the last. With no white light there is nothing to fail.
+func (r response) reflex() (narrowed, timeLeft bool) {
+	if r.white.IsZero() {
+		return true, false
+	}
+	rest, run, late := dilation(r.matched), 0, 0
+	for _, a := range r.answers {
+		if a.eye == nil {
+			continue
+		}
+		since := a.exposed.Sub(r.white)
 		switch {
-		case a.Eye == nil:
-		case a.Exposed.Before(r.White.Add(reflexDelay)):
-			rest = min(rest, dilation(*a.Eye))
-		case dilation(*a.Eye) > (1-narrowing)*rest:
+		case since < reflexDelay:
+			rest = min(rest, dilation(*a.eye))
+		case dilation(*a.eye) > (1-narrowing)*rest:
 			run = 0
 		default:
 			run++
 		}
+		if since > ReflexTime {
+			if late++; run >= 2 || late == 2 {
+				return run >= 2, false
+			}
+		}
 	}
-	return run >= 2
+	return run >= 2, true
 }
 
 func dilation(e eye.Eye) float64 { return e.Pupil.R / e.Limbus.R }

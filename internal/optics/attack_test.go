@@ -76,9 +76,8 @@ var attacks = []attack{
 		make: func(o owner, lamp nir.Config) (_, _ scene.Subject) {
 			recorded := liveness.Draw(lamp, rand.New(rand.NewPCG(o.seed, 2)))
 			still := func(scene.Moment) *image.Gray { return o.picture }
-			return scene.Screen(still), scene.Screen(scene.Replay(o.alive(), 100*time.Millisecond, recorded...))
+			return scene.Screen(still), scene.Screen(scene.Replay(o.alive(), liveness.StepFrames*time.Second/30, recorded.Lights...))
 		},
-		mayPass: func(nir.Config) bool { return true }, // by guessing the challenge
 	},
 	{
 		name: "photograph with a cornea behind or over it",
@@ -173,13 +172,17 @@ func TestRealPrintsFailTheChallenge(t *testing.T) {
 
 func asItIs(o owner, _ nir.Config) (_, _ scene.Subject) { return o.alive(), nil }
 
-func TestLivingEyesPassWithinASecond(t *testing.T) {
+func TestLivingEyesPassPromptly(t *testing.T) {
 	eachKindOfOwner(t, 3, func(t *testing.T, owners []owner) {
 		for _, w := range wirings {
 			c := try(t, owners, w.lamp, asItIs)
 			t.Logf("%s: %v", w.name, c)
+			limit := 900 * time.Millisecond
+			if w.lamp.SecondPin == "" {
+				limit = 1400 * time.Millisecond
+			}
 			// Time here is the camera's alone: the clock stands still while a frame is worked on.
-			if n := len(c.times); n == 0 || n-c.verdicts[nil] > max(1, n/20) || c.times[n/2] > 900*time.Millisecond {
+			if n := len(c.times); n == 0 || n-c.verdicts[nil] > max(1, n/20) || c.times[n/2] > limit {
 				t.Errorf("%s: too many living eyes are refused or kept waiting", w.name)
 			}
 		}

@@ -1,16 +1,17 @@
 package optics
 
 import (
+	"cmp"
 	"context"
 	secure "crypto/rand"
 	"errors"
+	"image"
 	"math/rand/v2"
+	"slices"
 	"time"
 
-	"limbus/capture"
 	"limbus/internal/clock"
 	"limbus/internal/liveness"
-	"limbus/nir"
 	"limbus/pipeline"
 	"limbus/pipeline/eye"
 	"limbus/pipeline/quality"
@@ -23,106 +24,78 @@ func (r *Rig) Live(ctx context.Context, matched *pipeline.Sample, same func(*pip
 	if r.Liveness.Prints && liveness.Measure(matched.Image, matched.Eye).Printed() {
 		return liveness.ErrPrinted
 	}
-	if r.camera == nil || !r.Liveness.Challenge {
+	var seed [32]byte
+	_, _ = secure.Read(seed[:]) // never fails
+	c := liveness.Draw(r.Lamp.Config(), rand.New(rand.NewChaCha8(seed)))
+	if r.camera == nil || !r.Liveness.Challenge || len(c.Lights) == 0 {
 		return ctx.Err()
 	}
 	if err := clock.Sleep(ctx, time.Until(r.meter.changed.Add(settling))); err != nil {
 		return err
 	}
-	var seed [32]byte
-	_, _ = secure.Read(seed[:]) // never fails
-	random := rand.New(rand.NewChaCha8(seed))
-	err := r.challenge(ctx, liveness.Draw(r.Lamp.Config(), random), matched, same)
-	if errors.Is(err, liveness.ErrLostSight) {
-		err = r.challenge(ctx, liveness.Draw(r.Lamp.Config(), random), matched, same)
-	}
-	return err
+	var fault error
+	verdict := r.challenge(ctx, c, c.Begin(matched.Eye, func(img *image.Gray) *eye.Eye {
+		samples, err := r.Locator.Locate(img)
+		if !errors.Is(err, quality.NoEye) {
+			fault = cmp.Or(fault, err)
+		}
+		if i := slices.IndexFunc(samples, same); i >= 0 {
+			return &samples[i].Eye
+		}
+		return nil
+	}))
+	return cmp.Or(fault, verdict)
 }
 
-// trial is a challenge under way.
-type trial struct {
-	*Rig
-	liveness.Response
-	same   func(*pipeline.Sample) bool
-	unread bool // the last answer's eye has not been looked for
-}
-
-func (r *Rig) challenge(ctx context.Context, lights liveness.Challenge, matched *pipeline.Sample, same func(*pipeline.Sample) bool) error {
-	if len(lights) == 0 {
-		return ctx.Err()
-	}
-	t := &trial{Rig: r, Response: liveness.Response{Matched: matched.Eye}, same: same}
-	for _, light := range lights {
-		if err := t.show(ctx, light, time.Now()); err != nil {
-			return err
+// challenge judges frames while another goroutine films, so that a slow processor drops none.
+func (r *Rig) challenge(ctx context.Context, c liveness.Challenge, trial *liveness.Trial) error {
+	ctx, stop := context.WithCancel(ctx)
+	// There is room for a whole challenge at 30 frames a second.
+	frames := make(chan liveness.Frame, liveness.StepFrames*len(c.Lights))
+	var fault error
+	go func() {
+		defer close(frames)
+		fault = r.perform(ctx, c, frames)
+	}()
+	defer func() {
+		stop()
+		for range frames { // until the lamp and the camera are ours again
+		}
+	}()
+	final, verdict := false, liveness.ErrLostSight
+	for f := range frames {
+		if trial.Add(f); len(frames) > 0 {
+			continue
+		}
+		if final, verdict = trial.Judge(); final {
+			return verdict
 		}
 	}
-	if err := t.read(); err != nil {
-		return err
-	}
-	verdict := t.Judge()
-	if !errors.Is(verdict, liveness.ErrPupil) {
-		return verdict
-	}
-	// A slow pupil gets more frames.
-	more := nir.Light{Bank: max(lights[len(lights)-1].Bank, nir.First), White: true}
-	for !t.Narrowed() && time.Since(t.White) < liveness.ReflexTime {
-		if err := errors.Join(t.show(ctx, more, time.Time{}), t.read()); err != nil {
-			return err
-		}
-	}
-	return t.Judge()
+	return cmp.Or(fault, verdict)
 }
 
-// show switches the lamp, and takes a frame that was exposed under it, from notBefore on.
-// The previous frame is read while that one is on its way.
-func (t *trial) show(ctx context.Context, light nir.Light, notBefore time.Time) error {
-	if light.White && t.White.IsZero() {
-		t.White = time.Now()
+// perform takes the lamp through a challenge, switching it as frames arrive, and sends them all.
+func (r *Rig) perform(ctx context.Context, c liveness.Challenge, frames chan<- liveness.Frame) error {
+	whiteLeft := liveness.ReflexTime
+	for _, light := range c.Lights {
+		light.White = light.White && whiteLeft > 0
+		if _, err := r.Lamp.Set(light); err != nil {
+			return err
+		}
+		step := liveness.Step{Light: light, Began: time.Now()}
+		for n := 0; n < liveness.StepFrames || time.Since(step.Began) < liveness.ShortestStep; {
+			f, err := r.Source.Next(ctx, time.Time{})
+			if err != nil {
+				return err
+			}
+			if f.At.After(step.Began) {
+				n++
+			}
+			frames <- liveness.Frame{Image: f.Image, Exposed: f.Exposed, During: step}
+		}
+		if light.White {
+			whiteLeft -= time.Since(step.Began)
+		}
 	}
-	light.White = light.White && time.Since(t.White) < liveness.ReflexTime
-	since, err := t.Lamp.Set(light)
-	if err != nil {
-		return err
-	}
-	if err := t.read(); err != nil {
-		return err
-	}
-	var f capture.Frame
-	if f, err = t.Source.Next(ctx, latest(since, notBefore)); err != nil {
-		return err
-	}
-	t.Answers = append(t.Answers, liveness.Answer{Bank: light.Bank, Image: f.Image, Exposed: f.Exposed})
-	t.unread = light.Bank != nir.Dark
 	return nil
-}
-
-// read looks for the iris that matched in the last answer.
-func (t *trial) read() (err error) {
-	if t.unread {
-		last := &t.Answers[len(t.Answers)-1]
-		last.Eye, err = t.find(last)
-		t.unread = false
-	}
-	return err
-}
-
-func (t *trial) find(a *liveness.Answer) (*eye.Eye, error) {
-	samples, err := t.Locator.Locate(a.Image)
-	if err != nil && !errors.Is(err, quality.NoEye) {
-		return nil, err
-	}
-	for _, s := range samples {
-		if t.same(s) {
-			return &s.Eye, nil
-		}
-	}
-	return nil, nil
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

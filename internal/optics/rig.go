@@ -106,3 +106,10 @@ func (r *Rig) Rest() {
 		r.camera.Rest()
 	}
 }
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}

@@ -8,10 +8,11 @@ import (
 	"limbus/pipeline/plane"
 )
 
-// canvas is one picture being painted, as reflectance.
+// canvas is one picture, or a part of one, being painted as reflectance.
 type canvas struct {
 	*Eye
-	Shot
+	Shot                     // as if the part were all
+	frame    image.Rectangle // the whole picture, seen from the part
 	random   random
 	light    *plane.Plane
 	truth    Truth
@@ -21,8 +22,10 @@ type canvas struct {
 	room                            noise // what the cornea mirrors
 }
 
-func newCanvas(e *Eye, s Shot) *canvas {
-	c := &canvas{Eye: e, Shot: s, random: newRandom(s.Seed^e.face.seed, 4), light: plane.New(s.Width, s.Height)}
+func newCanvas(e *Eye, s Shot, part image.Rectangle) *canvas {
+	frame := image.Rect(0, 0, s.Width, s.Height).Sub(part.Min)
+	s.X, s.Y, s.Width, s.Height = s.X-float64(part.Min.X), s.Y-float64(part.Min.Y), part.Dx(), part.Dy()
+	c := &canvas{Eye: e, Shot: s, frame: frame, random: newRandom(s.Seed^e.face.seed, 4), light: plane.New(s.Width, s.Height)}
 	c.sin, c.cos = math.Sincos(s.Roll)
 	c.irisTone, c.scleraTone, c.pupilTone = e.iris.tone, min(0.85, e.iris.tone*e.face.sclera), e.iris.pupilTone
 	if s.Daylight {
@@ -39,6 +42,16 @@ func newCanvas(e *Eye, s Shot) *canvas {
 		Open: image.NewGray(image.Rect(0, 0, s.Width, s.Height)),
 	}
 	return c
+}
+
+func (c *canvas) paint() *image.Gray {
+	c.paintFace()
+	c.paintHair()
+	c.paintGlints()
+	if c.Glasses {
+		c.paintGlasses()
+	}
+	return c.expose()
 }
 
 // boundary places an oval, given relative to the iris, on the image.

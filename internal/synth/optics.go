@@ -58,9 +58,9 @@ func (c *canvas) expose() *image.Gray {
 	scene := blurAndTranspose(blurAndTranspose(c.light, c.Blur), c.Blur)
 	img := image.NewGray(image.Rect(0, 0, c.Width, c.Height))
 	for j := range c.Height {
-		y := float64(j)/float64(c.Height) - 0.5
+		y := float64(j-c.frame.Min.Y)/float64(c.frame.Dy()) - 0.5
 		for i, reflectance := range scene.Row(j) {
-			x := float64(i)/float64(c.Width) - 0.5
+			x := float64(i-c.frame.Min.X)/float64(c.frame.Dx()) - 0.5
 			falloff := max(0.05, (1+c.ShadeX*x+c.ShadeY*y)*(1-2*c.Vignette*(x*x+y*y)))
 			v := 255 * c.Exposure * falloff * float64(reflectance)
 			v += c.random.normal(c.Noise * (0.5 + v/256))

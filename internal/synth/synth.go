@@ -42,14 +42,23 @@ func (t Truth) Eye() eye.Eye {
 
 // Render photographs the eye.
 func (e *Eye) Render(s Shot) (*image.Gray, Truth) {
-	c := newCanvas(e, s)
-	c.paintFace()
-	c.paintHair()
-	c.paintGlints()
-	if s.Glasses {
-		c.paintGlasses()
+	c := newCanvas(e, s, image.Rect(0, 0, s.Width, s.Height))
+	return c.paint(), c.truth
+}
+
+// Dilate returns Render's picture of a noiseless shot, given one that differs only in its dilation.
+// It paints just the iris again, which is quick enough for a live camera.
+func (e *Eye) Dilate(picture *image.Gray, s Shot) *image.Gray {
+	reach, blur := int(1.15*s.Radius), int(2.5*s.Blur)+2
+	iris := image.Rect(-reach, -reach, reach, reach).Add(image.Pt(int(s.X), int(s.Y)))
+	part := iris.Inset(-blur).Intersect(picture.Rect)
+	patch, out := newCanvas(e, s, part).paint(), image.NewGray(picture.Rect)
+	copy(out.Pix, picture.Pix)
+	iris = iris.Intersect(part)
+	for y := iris.Min.Y; y < iris.Max.Y; y++ {
+		copy(out.Pix[out.PixOffset(iris.Min.X, y):][:iris.Dx()], patch.Pix[patch.PixOffset(iris.Min.X-part.Min.X, y-part.Min.Y):])
 	}
-	return c.expose(), c.truth
+	return out
 }
 
 // Image returns a good door camera frame of an identity.
