@@ -16,7 +16,7 @@ type measures struct {
 	visible    float64 // share of the strip
 	brightness float64 // mean of the visible iris
 	blur       float64 // width of the pupil's edge, in iris radii
-	contrast   float64 // of that edge, as a share of the iris's brightness
+	contrast   float64 // of that edge, as a share of the iris's brightness above black
 }
 
 // rays is the number of directions in which boundaries are examined.
@@ -42,15 +42,18 @@ func measure(img *image.Gray, e eye.Eye, strip *unwrap.Strip) measures {
 // pupilEdge returns the median width of the pupil's edge: its height over its steepest slope.
 // Unlike the power of the texture, this is the same for smooth and rough irises, and noise hardly moves it.
 // It also returns the contrast that three quarters of the edge reach, which wrong circles lack.
+// Black is the darkest point nearby, so a camera's haze or raised black level does not lower it.
 func pupilEdge(img *image.Gray, e eye.Eye) (width, contrast float64) {
 	const (
 		reach = 0.14 // iris radii, either side of the edge
 		steps = 20
-		run   = 2 // steps over which a slope is taken
+		run   = 2  // steps over which a slope is taken
+		flat  = 20 // grey levels added to the range, so that noise on even skin is no contrast
 	)
 	side := int(2*(e.Pupil.R/e.Limbus.R+2*reach)*edgeScale) + 1
 	at := plane.Around(e.Pupil.X, e.Pupil.Y, e.Limbus.R/edgeScale, side)
 	patch := plane.Sample(img, at, side, side)
+	black := float64(slices.Min(patch.Pix))
 	var widths, contrasts []float64
 	for i := range rays {
 		angle := 2 * math.Pi * float64(i) / rays
@@ -68,7 +71,7 @@ func pupilEdge(img *image.Gray, e eye.Eye) (width, contrast float64) {
 			}
 		}
 		inside, outside := slices.Min(profile[steps/4:steps/2]), slices.Min(profile[3*steps/4:])
-		contrasts = append(contrasts, (outside-inside)/(outside+1))
+		contrasts = append(contrasts, (outside-inside)/(outside-black+flat))
 		if height := profile[steps] - slices.Min(profile[:steps/2]); height > 0 && steepest > 0 {
 			widths = append(widths, height/steepest*run*2*reach/steps)
 		}

@@ -38,6 +38,16 @@ func TestEachFaultHasItsReason(t *testing.T) {
 	}
 }
 
+func TestAHazyCameraCanEnrol(t *testing.T) {
+	img, truth := synth.NewEye(1).Render(synth.DoorShot(1))
+	for i, v := range img.Pix {
+		img.Pix[i] = 150 + v/5
+	}
+	if r := Judge(img, truth.Eye(), unwrap.RubberSheet(img, truth.Eye())); r.Enrol != "" {
+		t.Errorf("got %+v", r)
+	}
+}
+
 func TestEnrolmentIsStricterThanMatching(t *testing.T) {
 	if r := judge(func(s *synth.Shot) { s.Radius = 35 }); r.Match != "" || r.Enrol != TooFar {
 		t.Errorf("got %+v", r)
