@@ -23,7 +23,7 @@ type Finding struct {
 const (
 	// watchFor is how long each state of the lamp is filmed.
 	watchFor = 600 * time.Millisecond
-	// slowestRate keeps an attempt with a challenge near a second, in frames a second.
+	// slowestRate keeps a challenge with two banks near a second, in frames a second.
 	slowestRate = 24
 )
 
@@ -45,7 +45,7 @@ func Examine(ctx context.Context, source capture.Source, lamp *nir.Lamp) (findin
 	_, metered := camera.Exposure()
 	findings = []Finding{
 		{"frame rate", rate >= slowestRate, fmt.Sprintf("%.0f frames a second", rate),
-			"a challenge takes about 21 frames: choose a size or a format that the camera gives at 30 frames a second"},
+			"a challenge takes 27 frames or more: choose a size or a format that the camera gives at 30 frames a second"},
 		{"exposure", metered, map[bool]string{true: "metered on the iris", false: "left to the camera"}[metered],
 			"set camera.meter, and camera.controls to the device that has the exposure control; or else fix the exposure by hand"},
 	}
