@@ -13,7 +13,7 @@ put() { install -D -m 644 "$1" "$root/$2"; }
 install -D "dist/$arch/bin/limbus" "$root/usr/bin/limbus"
 put "dist/$arch/lib/limbus/libonnxruntime.so.1" usr/lib/limbus/libonnxruntime.so.1
 put internal/config/limbus.toml etc/limbus/limbus.toml
-for unit in systemd/*.service; do put "$unit" "lib/systemd/system/${unit##*/}"; done
+for unit in systemd/*.{service,timer}; do put "$unit" "lib/systemd/system/${unit##*/}"; done
 cat systemd/*.sysusers | put /dev/stdin usr/lib/sysusers.d/limbus.conf
 put systemd/limbus.tmpfiles usr/lib/tmpfiles.d/limbus.conf
 put systemd/limbus.rules lib/udev/rules.d/60-limbus.rules

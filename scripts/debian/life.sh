@@ -14,7 +14,7 @@ runuser -u nobody -- limbus demo | grep -E 'GRANTED|DENIED'
 runuser -u nobody -- test ! -r /etc/limbus/limbus.toml -a ! -x /var/lib/limbus
 
 step "units"
-systemd-analyze verify --man=no --recursive-errors=no /lib/systemd/system/limbus.service
+systemd-analyze verify --man=no --recursive-errors=no /lib/systemd/system/limbus.service /lib/systemd/system/limbus-fleet-sync@.{service,timer}
 systemd-analyze security --offline=true --threshold=25 /lib/systemd/system/limbus.service | tail -n 1
 
 step "an upgrade keeps data and configuration"
