@@ -141,8 +141,41 @@ func TestSlowdownDoublesToACapAndForgets(t *testing.T) {
 			t.Errorf("failure %d: wait until %v", i+1, s.Until())
 		}
 	}
-	now = now.Add(forgetAfter + time.Second)
+	now = now.Add(10 * time.Minute)
 	if s.Fail(r, now); s.Until().After(now) {
 		t.Error("old failures still count")
+	}
+}
+
+func TestNoRhythmGetsSeventyGuessesAnHour(t *testing.T) {
+	r := site(t)
+	rapid.Check(t, func(t *rapid.T) {
+		var s Slowdown
+		var guesses []time.Time
+		pauses := rapid.SliceOfN(rapid.SampledFrom([]int{0, 0, 0, 1, 5, 59, 61, 300, 601}), 1, 20).Draw(t, "pauses")
+		for i, now := 0, utc("2027-01-01 00:00"); i < 300; i++ {
+			if now = now.Add(time.Duration(pauses[i%len(pauses)]) * time.Second); now.Before(s.Until()) {
+				now = s.Until()
+			}
+			s.Fail(r, now)
+			if guesses = append(guesses, now); i >= 69 && now.Sub(guesses[i-69]) <= time.Hour {
+				t.Fatalf("70 guesses in %v", now.Sub(guesses[i-69]))
+			}
+			if s.Until().Sub(now) > time.Minute {
+				t.Fatalf("a wait of %v", s.Until().Sub(now))
+			}
+		}
+	})
+}
+
+func TestABusyDoorWithAsManyStrangersAsStaffIsNotSlowed(t *testing.T) {
+	r, now := site(t), utc("2027-01-01 00:00")
+	var s Slowdown
+	for range 1000 {
+		now = now.Add(8 * time.Second)
+		if s.Fail(r, now); s.Until().After(now) {
+			t.Fatalf("a wait at %v", now)
+		}
+		s.Succeed()
 	}
 }

@@ -40,7 +40,7 @@ type Config struct {
 	TrustClock bool   `toml:"trust_clock" json:"trust_clock"` // without evidence that it is right
 	// Unlocked names the schedule during which the door needs no credential.
 	Unlocked  string         `toml:"unlocked"   json:"unlocked"`
-	SlowAfter int            `toml:"slow_after" json:"slow_after"` // failures in a row; 0 for no slow-down
+	SlowAfter int            `toml:"slow_after" json:"slow_after"` // recent failures; 0 for no slow-down
 	SlowWait  clock.Duration `toml:"slow_wait"  json:"slow_wait"`
 	// Holidays holds TOML dates, or text: "2027-12-25", "2027-12-24..2027-12-31".
 	Holidays []any `toml:"holidays"   json:"holidays"`
@@ -76,8 +76,8 @@ func New(c Config) (*Rules, error) {
 	if c.Mode != Iris && c.Mode != CardAndIris && c.Mode != Checkpoint {
 		note("mode", fmt.Errorf("must be %q, %q or %q", Iris, CardAndIris, Checkpoint))
 	}
-	if c.SlowAfter < 0 {
-		note("slow_after", errors.New("must not be negative"))
+	if c.SlowAfter < 0 || c.SlowAfter > 1000 {
+		note("slow_after", errors.New("must be from 0 to 1000"))
 	}
 	var err error
 	if c.TimeZone != "" {

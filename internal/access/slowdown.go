@@ -3,32 +3,31 @@ package access
 import "time"
 
 const (
+	// maxWait is also how often one failure is forgiven, so the longest wait keeps the count from growing.
 	maxWait = time.Minute
-	// forgetAfter is how long a quiet door takes to forgive its failures.
-	forgetAfter = 10 * time.Minute
+	// doublings take the least SlowWait past maxWait.
+	doublings = 6
 )
 
-// Slowdown limits how fast anyone can try eyes, fakes or cards. The wait is
+// Slowdown limits how fast anyone can try eyes, fakes or cards: a few at once, and then one a minute. The wait is
 // capped, so that a prankster cannot shut others out for long. Its zero value is ready.
 type Slowdown struct {
-	failures int
-	last     time.Time
-	until    time.Time
+	owed  time.Duration // maxWait for each failure, less the time that has passed, as of last
+	last  time.Time
+	until time.Time
 }
 
-// Fail counts a failure. From the rules' SlowAfter on, each doubles the wait.
-func (s *Slowdown) Fail(r *Rules, now time.Time) {
-	if now.Sub(s.last) > forgetAfter {
-		s.failures = 0
-	}
-	s.failures, s.last = s.failures+1, now
-	if r.SlowAfter > 0 && s.failures >= r.SlowAfter {
-		s.until = now.Add(min(r.SlowWait.D()<<min(s.failures-r.SlowAfter, 6), maxWait))
+// Fail counts a failure, which must be no earlier than the last. From the rules' SlowAfter on, each doubles the wait.
+func (s *Slowdown) Fail(r *Rules, at time.Time) {
+	s.owed = min(max(0, s.owed-at.Sub(s.last))+maxWait, time.Duration(r.SlowAfter+doublings)*maxWait)
+	s.last = at
+	if failures := int((s.owed + maxWait - 1) / maxWait); r.SlowAfter > 0 && failures >= r.SlowAfter {
+		s.until = at.Add(min(r.SlowWait.D()<<(failures-r.SlowAfter), maxWait))
 	}
 }
 
-// Succeed forgets the failures.
-func (s *Slowdown) Succeed() { *s = Slowdown{} }
+// Succeed forgives one failure, which keeps a busy door moving. It is no more, since the grant may be somebody else's.
+func (s *Slowdown) Succeed() { s.owed = max(0, s.owed-maxWait) }
 
 // Until is when the next attempt may start.
 func (s *Slowdown) Until() time.Time { return s.until }

@@ -3,7 +3,6 @@ package terminal
 import (
 	"errors"
 	"math"
-	"slices"
 	"time"
 
 	"limbus/internal/access"
@@ -77,11 +76,11 @@ func (t *Terminal) conclude(a *attempt) {
 	// Names stay out of the log, which is not sealed.
 	e := a.event()
 	t.parts.Log.Info("decision", "result", e.Result, "reason", e.Reason, "person_id", e.PersonID, "latency_ms", e.LatencyMS)
+	t.count(e, time.Now())
 	if a.reason != "" {
 		t.deny(a)
 		return
 	}
-	t.slowdown.Succeed()
 	t.show(State{Phase: Granted, Person: e.Person})
 	if err := t.parts.People.Learn(a.match); err != nil {
 		t.parts.Log.Warn("cannot upgrade a template", "error", err)
@@ -119,9 +118,6 @@ func (t *Terminal) deny(a *attempt) {
 		state.Reason = a.reason
 	}
 	t.show(state)
-	if !a.still && slices.Contains([]Reason{NoMatch, Ambiguous, NotLive, UnknownCard}, a.reason) {
-		t.slowdown.Fail(a.Rules, time.Now())
-	}
 }
 
 func (a *attempt) event() store.Event {

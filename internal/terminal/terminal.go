@@ -51,6 +51,7 @@ func (t *Terminal) Configure(s Settings) { t.settings.Set(s) }
 func (t *Terminal) Run(ctx context.Context) {
 	defer close(t.stopped)
 	defer t.show(State{Phase: OutOfService})
+	t.recallFailures()
 	for ; ctx.Err() == nil; t.parts.Alive() {
 		turn := t.attempt
 		if e := t.enrolling.Load(); e != nil {
@@ -116,18 +117,4 @@ func (t *Terminal) worthRecording(a *attempt) bool {
 	already := t.unfit
 	t.unfit = !decided && a.timedOut
 	return decided || (t.unfit && !already)
-}
-
-// slowed waits out part of a slow-down, if there is one.
-func (t *Terminal) slowed(ctx context.Context) bool {
-	until := t.slowdown.Until()
-	if !time.Now().Before(until) {
-		return false
-	}
-	t.show(State{Phase: Wait, Until: until})
-	if t.sleep(ctx, min(time.Until(until), tick)); !time.Now().Before(until) {
-		t.resume = until
-		t.showReady()
-	}
-	return true
 }

@@ -1,0 +1,40 @@
+package terminal
+
+import (
+	"testing"
+	"time"
+
+	"limbus/internal/access"
+	"limbus/store"
+)
+
+func TestSomebodyElsesGrantForgivesOnlyOneFailure(t *testing.T) {
+	scenario(t, func(r *rig) {
+		r.rules(func(c *access.Config) { c.SlowAfter = 3 })
+		for _, identity := range []uint64{stranger, stranger, ada, stranger, stranger} {
+			r.expectState(State{Phase: Idle})
+			r.visit(eyeOf(identity), allTries)
+			wait(3 * time.Second)
+		}
+		if got := r.state.Load(); got.Phase != Wait {
+			t.Errorf("state %+v", got)
+		}
+	})
+}
+
+func TestARestartForgivesNoFailure(t *testing.T) {
+	for age, want := range map[time.Duration]Phase{time.Second: Wait, -24 * time.Hour: Wait, time.Hour: Idle} {
+		scenario(t, func(r *rig) {
+			for range 9 {
+				_, err := r.parts.Store.Append(store.Event{Time: time.Now().Add(-age), Type: store.TypeDecision, Result: store.Denied, Reason: string(NotLive)})
+				r.must(err)
+			}
+			again := &rig{Terminal: New(r.parts, r.settings.Load()), tb: r.tb}
+			again.parts.Optics = new(fakeOptics)
+			again.start()
+			if wait(30 * time.Second); again.state.Load().Phase != want {
+				t.Errorf("failures %v old: state %+v", age, again.state.Load())
+			}
+		})
+	}
+}
