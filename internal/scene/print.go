@@ -60,7 +60,7 @@ func (p Printer) Print(picture *image.Gray, irisRadius float64, seed uint64) *im
 		sheet.Pix[i] = float32(white * tone * (1 + fibres*r.NormFloat64()))
 	}
 	blur(sheet, in(0.4, 1.2))
-	return toImage(sheet)
+	return sheet.Gray()
 }
 
 // screen turns tones into dots on a square lattice.

@@ -39,21 +39,13 @@ func Recapture(picture *image.Gray, irisRadius float64, seed uint64) *image.Gray
 			p.Pix[i] += sharpen * (p.Pix[i] - v)
 		}
 	}
-	out := toImage(p)
+	out := p.Gray()
 	if quality := sometimes(0, 40, 95); quality > 0 {
 		var file bytes.Buffer
 		_ = jpeg.Encode(&file, out, &jpeg.Options{Quality: int(quality)}) // a buffer takes everything
 		if decoded, err := jpeg.Decode(&file); err == nil {
 			draw.Draw(out, out.Rect, decoded, image.Point{}, draw.Src)
 		}
-	}
-	return out
-}
-
-func toImage(p *plane.Plane) *image.Gray {
-	out := image.NewGray(image.Rect(0, 0, p.W, p.H))
-	for i, v := range p.Pix {
-		out.Pix[i] = level(float64(v))
 	}
 	return out
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"image"
 	"slices"
 
 	"limbus/capture"
@@ -55,21 +54,14 @@ func measure(r *pipeline.Recognizer, path string) ([]condition, error) {
 				return nil, err
 			}
 			set[place[key]] = append(set[place[key]], t)
-			img = shrink(img, max(1, sample.Eye.Limbus.R/smallRadius))
+			by := max(1, sample.Eye.Limbus.R/smallRadius)
+			img = plane.Sample(img, plane.Window{Step: by}, int(float64(img.Rect.Dx())/by), int(float64(img.Rect.Dy())/by)).Gray()
 		}
 	}
 	return []condition{
 		whole.compare(r.Scorer(), path), whole.merged().compare(r.Scorer(), path+", merged"),
 		small.compare(r.Scorer(), path+", small"), small.merged().compare(r.Scorer(), path+", small and merged"),
 	}, nil
-}
-
-func shrink(img *image.Gray, by float64) *image.Gray {
-	small := image.NewGray(image.Rect(0, 0, int(float64(img.Rect.Dx())/by), int(float64(img.Rect.Dy())/by)))
-	for i, v := range plane.Sample(img, plane.Window{Step: by}, small.Rect.Dx(), small.Rect.Dy()).Pix {
-		small.Pix[i] = uint8(v + 0.5)
-	}
-	return small
 }
 
 // merged replaces each template by the merger of it and its eye's next two.
