@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	// burst is how many fit frames each retry picks its best from. The first
+	// burst is how many good frames each retry picks its best from. The first
 	// try takes the first fit frame, since most people match on it.
 	burst = 4
+	// sure is the segmenter's confidence in a good frame.
+	sure = 0.8
 	// goneAfter is how long the eye may be missing, as in a blink, before the person has left.
 	goneAfter = 700 * time.Millisecond
 )
@@ -100,7 +102,8 @@ func (a *attempt) recognise(ctx context.Context) (err error) {
 	return err
 }
 
-// best returns the fit eyes of the best of the next n frames that have any.
+// best returns the fit eyes of the best frame, once n have had any or the attempt is over. After
+// the first try only good frames count, so that nobody spends every try while still walking up.
 func (a *attempt) best(ctx context.Context, n int) (best []*pipeline.Sample, err error) {
 	for n > 0 && !a.over {
 		if !a.fresh {
@@ -115,8 +118,11 @@ func (a *attempt) best(ctx context.Context, n int) (best []*pipeline.Sample, err
 			a.since = time.Now()
 		}
 		if eyes := a.look(); eyes != nil {
-			if n--; best == nil || eyes[0].Quality.Score > best[0].Quality.Score {
+			if best == nil || eyes[0].Quality.Score > best[0].Quality.Score {
 				best = eyes
+			}
+			if a.tries == 0 || eyes[0].Quality.Enrol == "" && eyes[0].Eye.Confidence >= sure {
+				n--
 			}
 		}
 	}
@@ -141,6 +147,8 @@ func (a *attempt) look() (fit []*pipeline.Sample) {
 	}
 	if len(eyes) > 0 && prompt != "" {
 		a.refuse(prompt)
+	} else if fit != nil && a.tries > 0 {
+		prompt = fit[0].Quality.Enrol
 	}
 	gone := a.frame.At.Sub(a.seen) > goneAfter
 	if !gone {

@@ -69,6 +69,21 @@ func TestALaterTryCanMatch(t *testing.T) {
 	})
 }
 
+func TestPoorFramesSpendOneTryAtMost(t *testing.T) {
+	shot := synth.DoorShot(1)
+	shot.Width, shot.Height, shot.X, shot.Y, shot.Radius = 320, 240, 160, 120, 36
+	far, _ := synth.NewEye(stranger).Render(shot) // as unlike Ada as her own eye may be, from afar
+	scenario(t, func(r *rig) {
+		r.visit(view{frames: []*image.Gray{far}}, 2*allTries)
+		r.expectState(State{Phase: Looking, Prompt: quality.TooFar})
+		r.visit(eyeOf(ada), burst*oneFrame)
+		r.expect(true, "granted match Ada")
+		wait(aWhile)
+		r.visit(view{frames: []*image.Gray{far}}, 4500*time.Millisecond)
+		r.expect(false, "denied no_match")
+	})
+}
+
 func TestStrangersAreDeniedAndThenSlowedDown(t *testing.T) {
 	scenario(t, func(r *rig) {
 		r.rules(func(c *access.Config) { c.SlowAfter = 2 })
