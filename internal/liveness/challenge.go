@@ -25,9 +25,10 @@ const (
 type Challenge struct {
 	Lights []nir.Light // in order; the challenge ends as soon as it is decided
 	// Steps is how many must be answered. It leaves a film of an earlier
-	// answer under one chance in 100,000, at any delay and with the banks swapped.
-	Steps int
-	least [3]int // of those, under each bank
+	// answer under one chance in 100,000, at any of the usual delays and with the banks swapped.
+	Steps   int
+	least   [3]int // of those, under each bank
+	choices int    // for each step
 }
 
 // Draw returns a challenge that the wiring allows. It has no lights if none is wired.
@@ -43,6 +44,7 @@ func Draw(lamp nir.Config, random *rand.Rand) (c Challenge) {
 	default:
 		return c
 	}
+	c.choices = len(banks)
 	c.Lights = make([]nir.Light, c.Steps+spareSteps)
 	white := random.IntN(latestWhite + 1)
 	for {
@@ -57,6 +59,14 @@ func Draw(lamp nir.Config, random *rand.Rand) (c Challenge) {
 			return c
 		}
 	}
+}
+
+// allowing returns the challenge with steps added, to keep its odds when more delays are tried than usual.
+func (c Challenge) allowing(delays int) Challenge {
+	for n := usualDelays; n < delays && c.choices > 1; n *= c.choices {
+		c.Steps++
+	}
+	return c
 }
 
 // enough reports whether so many answers under each bank meet the challenge.

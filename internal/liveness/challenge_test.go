@@ -43,9 +43,11 @@ func TestAFilmFitsUnderOneChallengeIn100000(t *testing.T) {
 				sequences++
 			}
 		}
-		odds := sequences / delays / (states - 1)
-		if t.Logf("%d sequences: 1 in %d", sequences, odds); odds < 100_000 {
-			t.Error("too few")
+		for _, delays := range []int{usualDelays, usualDelays + 1, 31} {
+			odds := sequences * int(math.Pow(float64(states), float64(c.allowing(delays).Steps-c.Steps))) / delays / (states - 1)
+			if t.Logf("%d lights, %d delays: 1 in %d", states, delays, odds); odds < 100_000 {
+				t.Error("too few")
+			}
 		}
 	}
 }

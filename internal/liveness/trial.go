@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// delays is how many delays of the camera are tried, half a frame apart. The lamp
-	// moves on before a step's frame arrives, and a frame says only when it was exposed at the earliest.
-	delays = 6
+	// The lamp moves on before a step's frame arrives, and a frame says only when it was exposed at the earliest.
+	// So every delay up to its arrival is tried, half a frame apart. The default latency makes usualDelays of them.
+	usualDelays = 6
 	// A faster camera's steps are no shorter than at this period.
 	shortestPeriod = time.Second / 30
 )
@@ -31,6 +31,7 @@ type Step struct {
 type Frame struct {
 	Image   *image.Gray
 	Exposed time.Time // when its exposure began, at the earliest
+	Arrived time.Time
 	During  Step
 }
 
@@ -43,7 +44,7 @@ type Trial struct {
 	steps   []Step
 	white   time.Time
 	frames  []sight
-	refuted [delays]error
+	refuted map[int]error // by delay
 }
 
 // sight is a frame, and what has been measured of it.
@@ -55,7 +56,7 @@ type sight struct {
 
 // Begin starts a trial of the eye that matched. find returns that same iris in another frame, or nil.
 func (c Challenge) Begin(matched eye.Eye, find func(*image.Gray) *eye.Eye) *Trial {
-	return &Trial{challenge: c, matched: matched, find: find}
+	return &Trial{challenge: c, matched: matched, find: find, refuted: map[int]error{}}
 }
 
 // Add takes the next frame.
@@ -74,10 +75,11 @@ func (t *Trial) Add(f Frame) {
 // Judge returns nil once the frames are a living eye's at some delay. Until
 // its verdict is final, that is the one to give if no more frames come.
 func (t *Trial) Judge() (final bool, verdict error) {
-	for _, r := range t.readings() {
+	readings := t.readings()
+	for _, r := range readings {
 		final, err := true, t.refuted[r.delay]
 		if err == nil {
-			final, err = t.judge(r)
+			final, err = t.judge(r, t.challenge.allowing(len(readings)))
 		}
 		if err == nil {
 			return true, nil
@@ -104,7 +106,8 @@ func (t *Trial) readings() []reading {
 	for _, f := range t.frames {
 		mean += f.brightness / float64(len(t.frames))
 	}
-	all, period := make([]reading, delays), t.period()
+	period, latency := t.timing()
+	all := make([]reading, max(usualDelays, 1+int(latency.Round(period/2)/(period/2))))
 	for d := range all {
 		r := reading{delay: d}
 		for i := range len(t.steps) - 1 {
@@ -128,18 +131,20 @@ func (t *Trial) readings() []reading {
 	return all
 }
 
-// period is the usual time between frames.
-func (t *Trial) period() time.Duration {
-	gaps := []time.Duration{shortestPeriod}
+// timing returns the usual time between frames, and the usual latency that they state.
+func (t *Trial) timing() (period, latency time.Duration) {
+	gaps, latencies := []time.Duration{shortestPeriod}, []time.Duration{0}
 	for i := 1; i < len(t.frames); i++ {
-		gaps = append(gaps, t.frames[i].Exposed.Sub(t.frames[i-1].Exposed))
+		f := t.frames[i]
+		gaps, latencies = append(gaps, f.Exposed.Sub(t.frames[i-1].Exposed)), append(latencies, f.Arrived.Sub(f.Exposed))
 	}
 	slices.Sort(gaps)
-	return max(gaps[len(gaps)/2], shortestPeriod)
+	slices.Sort(latencies)
+	return max(gaps[len(gaps)/2], shortestPeriod), latencies[len(latencies)/2]
 }
 
 // judge goes by brightness first, so that the iris is seldom looked for under a wrong delay.
-func (t *Trial) judge(r reading) (final bool, verdict error) {
+func (t *Trial) judge(r reading, c Challenge) (final bool, verdict error) {
 	dark, lit := 0.0, math.Inf(1)
 	for i, f := range r.frames {
 		if r.banks[i] == nir.Dark {
@@ -159,5 +164,5 @@ func (t *Trial) judge(r reading) (final bool, verdict error) {
 		}
 		all.answers = append(all.answers, a)
 	}
-	return all.judge(t.challenge)
+	return all.judge(c)
 }

@@ -54,8 +54,9 @@ func (s studio) play(c Challenge, film []nir.Light, late int) (verdict error) {
 		if n >= late {
 			shown = film[(n-late)/StepFrames].Bank
 		}
+		arrived := start.Add(time.Duration(n+1) * period)
 		trial.Add(Frame{
-			Image: s.under[shown], Exposed: start.Add(time.Duration(n+1)*period - 5*period/2),
+			Image: s.under[shown], Exposed: arrived.Add(-5 * period / 2), Arrived: arrived,
 			During: Step{c.Lights[step], start.Add(time.Duration(step*StepFrames)*period + time.Millisecond)},
 		})
 		final, verdict = trial.Judge()

@@ -91,7 +91,7 @@ func (r *Rig) perform(ctx context.Context, c liveness.Challenge, frames chan<- l
 			if f.At.After(step.Began) {
 				n++
 			}
-			frames <- liveness.Frame{Image: f.Image, Exposed: f.Exposed, During: step}
+			frames <- liveness.Frame{Image: f.Image, Exposed: f.Exposed, Arrived: f.At, During: step}
 		}
 		if light.White {
 			whiteLeft -= time.Since(step.Began)

@@ -50,6 +50,9 @@ func anySensor(r *rand.Rand) (k sensorKind) {
 		k.Transit += 100 * time.Millisecond
 		k.Latency = k.Shutter + k.Readout + k.Transit + k.Jitter + upTo(40*time.Millisecond)
 	}
+	if r.IntN(4) == 0 { // a setting far on the safe side
+		k.Latency += upTo(250 * time.Millisecond)
+	}
 	k.Dropped, k.Gamma = 0.05*float64(r.IntN(2)), []float64{1, 2.2}[r.IntN(2)]
 	return k
 }
