@@ -2,6 +2,7 @@ package people
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,6 +21,7 @@ type Enrolment struct {
 	Probes  []Probe // from Examine. With none, only the details are stored.
 	Details Details
 	Replace bool // forget the eyes enrolled before
+	Whole   bool // store nothing if any probe is refused
 }
 
 // An Outcome is what became of an enrolment.
@@ -40,7 +42,7 @@ const (
 	Mismatch  = "mismatch"  // the person has no room for another eye, and it is not one of theirs
 )
 
-// ErrNoEye is an Outcome's error when every probe was refused.
+// ErrNoEye is an Outcome's error when every probe was refused, or any of a Whole enrolment.
 var ErrNoEye = errors.New("no image could be enrolled")
 
 // sameEye is the risk of joining two eyes that an operator has both given as one person's.
@@ -134,7 +136,7 @@ func (r *Registry) prepare(e Enrolment, sightings []*sighting, b batch, outcome 
 			outcome.Refused[index] = refusal
 		}
 	}
-	if len(sightings) > 0 && !slices.Contains(outcome.Refused, nil) {
+	if cmp.Or(outcome.Refused...) != nil && (e.Whole || !slices.Contains(outcome.Refused, nil)) {
 		outcome.Err = ErrNoEye
 		return nil
 	}

@@ -59,8 +59,7 @@ type enrolment struct {
 
 // Enrol prompts someone for each eye and enrols them, showing its progress in
 // the State. It returns when that is done, or EnrolTime or ctx has run out.
-// Meanwhile nobody is admitted. If just one of two eyes is refused, it returns
-// both the person and an error.
+// Meanwhile nobody is admitted.
 func (t *Terminal) Enrol(ctx context.Context, actor string, request Enrolment) (store.Person, error) {
 	request.Eyes = cmp.Or(request.Eyes, 2)
 	if request.Eyes != 1 && request.Eyes != 2 {
@@ -183,21 +182,18 @@ func templates(probes []people.Probe) []template.Template {
 	return all
 }
 
+// store takes both eyes or neither: they are one person's, so an eye that is somebody else's tells on the other too.
 func (e *enrolment) store() error {
-	outcomes, err := e.t.parts.People.Enrol(e.actor, people.Enrolment{Name: e.Name, Probes: e.taken, Details: e.Details, Replace: e.Replace})
+	outcomes, err := e.t.parts.People.Enrol(e.actor, people.Enrolment{Name: e.Name, Probes: e.taken, Details: e.Details, Replace: e.Replace, Whole: true})
 	if err != nil {
 		return err
 	}
 	outcome := outcomes[0]
-	refusal := cmp.Or(outcome.Refused...)
 	if outcome.Err != nil {
-		return fmt.Errorf("%w: %w", ErrNotEnrolled, cmp.Or(refusal, outcome.Err))
+		return fmt.Errorf("%w: %w", ErrNotEnrolled, cmp.Or(cmp.Or(outcome.Refused...), outcome.Err))
 	}
 	e.person = outcome.Person
 	e.t.show(State{Phase: Enrolled, Person: e.person.Name})
-	if refusal != nil {
-		return fmt.Errorf("one eye is enrolled, and the other is %w: %w", ErrNotEnrolled, refusal)
-	}
 	return nil
 }
 

@@ -75,6 +75,22 @@ func TestLiveEnrolmentRefusals(t *testing.T) {
 	}
 }
 
+func TestOneRefusedEyeEnrolsNeither(t *testing.T) {
+	for name, second := range map[string]uint64{"Ada": bobRight, "Cy": ada} {
+		scenario(t, func(r *rig) {
+			ended := r.enrol(r.tb.Context(), Enrolment{Name: name})
+			r.visit(eyeOf(bobLeft), 1500*time.Millisecond)
+			r.visit(eyeOf(second), time.Second)
+			if err := ended(); !errors.Is(err, ErrNotEnrolled) || !strings.Contains(err.Error(), "Ada") {
+				t.Errorf("enrolling %s: %v", name, err)
+			}
+			if all := r.parts.Store.People(); len(all) != 1 || all[0].Eyes != 1 {
+				t.Errorf("enrolling %s left %+v", name, all)
+			}
+		})
+	}
+}
+
 func TestACancelledEnrolmentFreesTheDoor(t *testing.T) {
 	scenario(t, func(r *rig) {
 		if _, err := r.Enrol(r.tb.Context(), "test", Enrolment{Name: " "}); !errors.Is(err, store.ErrInvalid) {
