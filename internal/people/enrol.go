@@ -42,6 +42,8 @@ const (
 	Mismatch  = "mismatch"  // the person has no room for another eye, and it is not one of theirs
 )
 
+const mismatchAdvice = "; it is someone else's, or too poor to tell (--replace starts afresh)"
+
 // ErrNoEye is an Outcome's error when every probe was refused, or any of a Whole enrolment.
 var ErrNoEye = errors.New("no image could be enrolled")
 
@@ -130,8 +132,14 @@ func (r *Registry) prepare(e Enrolment, sightings []*sighting, b batch, outcome 
 	if e.Replace && len(sightings) > 0 {
 		record.Eyes = nil
 	}
+	// A new eye may be their other one, but two of which neither is the one enrolled are somebody else's.
+	namesake := len(record.Eyes) == 1 && len(sightings) > 1 &&
+		!slices.ContainsFunc(sightings, func(seen *sighting) bool { return r.whichEye(seen, record.Eyes, sameEye) >= 0 })
 	for _, seen := range sightings {
-		refusal := r.addEye(&record, seen, b)
+		var refusal error = Refusal{Mismatch, fmt.Sprintf("none of these eyes is the one enrolled for %q%s", record.Name, mismatchAdvice)}
+		if !namesake {
+			refusal = r.addEye(&record, seen, b)
+		}
 		for _, index := range seen.indices {
 			outcome.Refused[index] = refusal
 		}
@@ -162,12 +170,11 @@ func (r *Registry) addEye(record *store.Record, seen *sighting, b batch) error {
 		record.Eyes[i] = r.absorb(record.Eyes[i], seen)
 		return nil
 	}
-	const advice = "; it is someone else's, or too poor to tell (--replace starts afresh)"
 	if len(record.Eyes) == store.MaxEyes {
-		return Refusal{Mismatch, fmt.Sprintf("this eye matches neither of the two enrolled for %q%s", record.Name, advice)}
+		return Refusal{Mismatch, fmt.Sprintf("this eye matches neither of the two enrolled for %q%s", record.Name, mismatchAdvice)}
 	}
 	if seen.side != "" && len(record.Eyes) > 0 && record.Eyes[0].Side == seen.side {
-		return Refusal{Mismatch, fmt.Sprintf("this eye does not match the %s eye enrolled for %q%s", seen.side, record.Name, advice)}
+		return Refusal{Mismatch, fmt.Sprintf("this eye does not match the %s eye enrolled for %q%s", seen.side, record.Name, mismatchAdvice)}
 	}
 	record.Eyes = append(record.Eyes, r.absorb(store.Eye{}, seen))
 	return nil

@@ -146,6 +146,10 @@ func TestAddingToAndReplacingEyes(t *testing.T) {
 	if other := enrolOne(t, r, Enrolment{Name: "Ada", Probes: second}); refusalCode(other.Refused[0]) != Mismatch {
 		t.Errorf("a second left eye: %+v", other)
 	}
+	pair := append(drawn(r.recognizer.Version(), 4, 1), drawn(r.recognizer.Version(), 5, 1)...)
+	if namesake := enrolOne(t, r, Enrolment{Name: "Ada", Probes: pair}); namesake.Err == nil || who(r, pair[:1]) != "" || who(r, pair[1:]) != "" {
+		t.Errorf("both eyes of another Ada: %+v", namesake)
+	}
 	enrolOne(t, r, Enrolment{Name: "Bo", Probes: drawn(r.recognizer.Version(), 3, 1)})
 	enrolOne(t, r, Enrolment{Name: "Ada", Probes: drawn(r.recognizer.Version(), 3, 1), Replace: true})
 	if who(r, first[:1]) != "Ada" {
