@@ -20,7 +20,7 @@ import (
 
 // GPIO returns the machine's own lines, through the kernel's GPIO character
 // devices. It touches nothing until a line is claimed.
-func GPIO() *Board { return &Board{&kernel{}} }
+func GPIO() *Board { return &Board{&kernel{claimed: map[*gpioioctl.GPIOLine]string{}}} }
 
 // recheck is how often a quiet input is read anyway, and so how long Close waits.
 const recheck = 250 * time.Millisecond
@@ -31,6 +31,7 @@ type kernel struct {
 
 	mu      sync.Mutex
 	release []func()
+	claimed map[*gpioioctl.GPIOLine]string // and by which name
 }
 
 func find(name string) (*gpioioctl.GPIOChip, *gpioioctl.GPIOLine, error) {
@@ -53,6 +54,21 @@ func find(name string) (*gpioioctl.GPIOChip, *gpioioctl.GPIOLine, error) {
 	return nil, nil, errors.New("no such line: `gpioinfo` lists them")
 }
 
+// claim finds a line for its one user. periph would hand it to a second, who may know it by its other name.
+func (k *kernel) claim(name string) (*gpioioctl.GPIOChip, *gpioioctl.GPIOLine, error) {
+	chip, line, err := find(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if other, taken := k.claimed[line]; taken {
+		return nil, nil, fmt.Errorf("this line is already in use, as %s", other)
+	}
+	k.claimed[line] = name
+	return chip, line, nil
+}
+
 func (k *kernel) onClose(release func()) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -60,7 +76,7 @@ func (k *kernel) onClose(release func()) {
 }
 
 func (k *kernel) output(name string, high bool) (func(bool) error, error) {
-	chip, line, err := find(name)
+	chip, line, err := k.claim(name)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +127,7 @@ func ioctl[T any](f *os.File, request uintptr, arg *T) error {
 }
 
 func (k *kernel) watch(name string, changed func(high bool)) error {
-	_, line, err := find(name)
+	_, line, err := k.claim(name)
 	if err != nil {
 		return err
 	}

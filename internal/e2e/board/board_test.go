@@ -206,6 +206,12 @@ func TestService(t *testing.T) {
 			t.Error(report)
 		}
 	})
+	t.Run("one line under two names is refused", func(t *testing.T) {
+		check(t, os.WriteFile(configPath, []byte(strings.Replace(config, `"!gpiochip0:2"`, `"gpiochip0:00"`, 1)), 0o644))
+		if said := shell(t, "timeout 50 limbus run 2>&1 || true"); !strings.Contains(said, "already in use") {
+			t.Error(said)
+		}
+	})
 	t.Run("a GStreamer camera works in the sandbox", func(t *testing.T) {
 		const source = `source = "v4l2src ! video/x-raw,format=BGR,width=640,height=480 ! videorate drop-only=true max-rate=10"`
 		check(t, os.WriteFile(configPath, []byte(strings.Replace(config, "[camera]", "[camera]\n"+source, 1)), 0o644))
