@@ -48,7 +48,7 @@ func Visitor(identity uint64, shot synth.Shot) Subject {
 		dilation float64
 	}
 	eye, reflex, drawn := synth.NewEye(identity), Reflex(), map[look]*image.Gray{}
-	var latest [3]*image.Gray // under each bank
+	var first *image.Gray
 	return func(m Moment) *image.Gray {
 		const grain = 0.004 // of dilation: under half a pixel, and it bounds the pictures kept
 		now := look{m.Light.Bank, grain * math.Round(reflex(m)/grain)}
@@ -58,12 +58,12 @@ func Visitor(identity uint64, shot synth.Shot) Subject {
 			if now.bank != nir.Dark {
 				s.Lights = []synth.Light{Glint(now.bank)}
 			}
-			if other := latest[now.bank]; other != nil {
-				drawn[now] = eye.Dilate(other, s)
+			if first == nil {
+				first, _ = eye.Render(s)
+				drawn[now] = first
 			} else {
-				drawn[now], _ = eye.Render(s)
+				drawn[now] = eye.Repaint(first, s)
 			}
-			latest[now.bank] = drawn[now]
 		}
 		return Relight(drawn[now], m.Brightness(), 0)
 	}

@@ -46,9 +46,9 @@ func (e *Eye) Render(s Shot) (*image.Gray, Truth) {
 	return c.paint(), c.truth
 }
 
-// Dilate returns Render's picture of a noiseless shot, given one that differs only in its dilation.
-// It paints just the iris again, which is quick enough for a live camera.
-func (e *Eye) Dilate(picture *image.Gray, s Shot) *image.Gray {
+// Repaint returns a copy of a noiseless picture with its iris as in a shot that has another dilation or other
+// lights. Unlike Render, it is quick enough for a live camera.
+func (e *Eye) Repaint(picture *image.Gray, s Shot) *image.Gray {
 	reach, blur := int(1.15*s.Radius), int(2.5*s.Blur)+2
 	iris := image.Rect(-reach, -reach, reach, reach).Add(image.Pt(int(s.X), int(s.Y)))
 	part := iris.Inset(-blur).Intersect(picture.Rect)

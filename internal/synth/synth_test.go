@@ -47,14 +47,14 @@ func TestPupilNarrowsLateAndWidensSlowly(t *testing.T) {
 	}
 }
 
-func TestDilateGivesWhatRenderWould(t *testing.T) {
+func TestRepaintGivesWhatRenderWould(t *testing.T) {
 	for seed := range uint64(3) {
 		e, s := NewEye(seed), DoorShot(seed)
 		s.Noise, s.Dilation, s.X = 0, 0.45, s.X-150*float64(seed) // the last is cut by the frame's edge
 		wide, _ := e.Render(s)
 		s.Dilation = 0.3
 		want, _ := e.Render(s)
-		for i, v := range e.Dilate(wide, s).Pix {
+		for i, v := range e.Repaint(wide, s).Pix {
 			if d := int(v) - int(want.Pix[i]); d < -1 || d > 1 {
 				t.Fatalf("eye %d: pixel %d, %d is off by %d", seed, i%s.Width, i/s.Width, d)
 			}
