@@ -21,8 +21,9 @@ const (
 
 	// With no eye found, the middle of the frame is kept between these.
 	washedOut, tooDim = 220, 30
+	// A view darker than empty has nobody in it, and more exposure would only wash out the next to come.
+	empty = tooDim / 4
 	// furthestUp bounds the search upward, as a factor on the level that last suited an iris.
-	// An empty doorway is dark at any exposure.
 	furthestUp = 2
 )
 
@@ -48,7 +49,7 @@ func (m *meter) frame(f capture.Frame) {
 	switch brightness := middle(f.Image); {
 	case brightness > washedOut:
 		m.wish = level / 2
-	case brightness < tooDim && level < furthestUp*m.suited:
+	case brightness > empty && brightness < tooDim && level < furthestUp*m.suited:
 		m.wish = min(2*level, furthestUp*m.suited)
 	}
 }

@@ -59,6 +59,9 @@ func TestAnEmptyDoorwayIsProbedBrieflyAndSeldomSearched(t *testing.T) {
 		if err != nil || !present || middle(f.Image) < 60 {
 			t.Errorf("a visitor is not seen lit at the next probe: %v, %v", present, err)
 		}
+		if level, _ := b.Exposure(); level != 1 {
+			t.Errorf("the darkness took the exposure to %v", level)
+		}
 	})
 }
 
