@@ -62,11 +62,12 @@ func (r *Rig) challenge(ctx context.Context, c liveness.Challenge, trial *livene
 		for range frames { // until the lamp and the camera are ours again
 		}
 	}()
-	final, verdict := false, liveness.ErrLostSight
+	verdict := liveness.ErrLostSight
 	for f := range frames {
 		if trial.Add(f); len(frames) > 0 {
 			continue
 		}
+		var final bool
 		if final, verdict = trial.Judge(); final {
 			return verdict
 		}

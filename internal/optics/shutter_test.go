@@ -106,8 +106,8 @@ func (s *sensor) expose(began time.Time) *image.Gray {
 	for y := range img.Rect.Dy() {
 		var share [3]float32
 		row := began.Add(s.Readout * time.Duration(y) / time.Duration(img.Rect.Dy()))
-		for i := range time.Duration(samples) {
-			share[s.lightAt(row.Add(s.Shutter*i/samples)).Bank] += 1.0 / samples
+		for i := range samples {
+			share[s.lightAt(row.Add(s.Shutter*time.Duration(i)/samples)).Bank] += 1.0 / samples
 		}
 		for i := y * img.Stride; i < (y+1)*img.Stride; i++ {
 			img.Pix[i] = coded[int(share[0]*linear[under[0].Pix[i]]+share[1]*linear[under[1].Pix[i]]+share[2]*linear[under[2].Pix[i]])]
