@@ -77,7 +77,8 @@ type uplink struct {
 func (u uplink) Write(p []byte) (int, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	if u.state != swallowing {
+	// Swallowing starts with an event: had health been lost first, the reporter would wait for that and send none.
+	if u.state != swallowing || len(u.swallowed) == 0 && !bytes.Contains(p, []byte(eventTopic)) {
 		return u.far.Write(p)
 	}
 	u.swallowed = append(u.swallowed, p...)
@@ -100,6 +101,6 @@ func (l *link) set(state linkState) {
 		for _, c := range l.open {
 			_ = c.Close()
 		}
-		l.open = nil
+		l.open, l.swallowed = nil, nil
 	}
 }
