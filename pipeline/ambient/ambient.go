@@ -65,13 +65,15 @@ func smoothest(lit, dark *plane.Plane, cells []int) (best Subtraction) {
 	roughness := func(s Subtraction) float32 {
 		var steps, light float32
 		for _, i := range cells {
-			v := s.apply(lit.Pix[i], dark.Pix[i])
-			across, down := s.apply(lit.Pix[i+1], dark.Pix[i+1])-v, s.apply(lit.Pix[i+side], dark.Pix[i+side])-v
-			steps, light = steps+across*across+down*down, light+v
+			at := func(offset int) float32 { return s.apply(lit.Pix[i+offset], dark.Pix[i+offset]) }
+			a, b, c, d := at(0), at(1), at(side), at(side+1)
+			// Squares of the steps would be ruled by lashes, and so favour a small gain, which leaves more light.
+			across, down := b+d-a-c, c+d-a-b
+			steps, light = steps+float32(math.Sqrt(float64(across*across+down*down))), light+a
 		}
-		return steps / (light * light)
+		return steps / light
 	}
-	least := 0.97 * roughness(best)
+	least := 0.98 * roughness(best)
 	for _, gamma := range []bool{false, true} {
 		for _, gain := range []float32{0.5, 0.65, 0.8, 0.9, 1, 1.15, 1.4} {
 			if r := roughness(Subtraction{gain, gamma}); r < least {

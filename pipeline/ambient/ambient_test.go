@@ -48,7 +48,7 @@ func TestTheRoomComesOutWhateverTheMovementAndTheCamera(t *testing.T) {
 		stale.Limbus.X, stale.Pupil.X = e.Limbus.X+15, e.Pupil.X+15 // as during a challenge
 		before, after := likeness(lit, bare, e), likeness(must.Get(s.Remove(lit, dark, e)), bare, e)
 		after = min(after, likeness(must.Get(s.Remove(lit, dark, stale)), bare, e))
-		if t.Logf("%s: %.2f, then %.2f", family.Name, before, after); after < 0.75 || after < before {
+		if t.Logf("%s: %.2f, then %.2f", family.Name, before, after); after < 0.88 || after < before {
 			t.Errorf("%s, moved %v, exposure %.2f, gamma %.1f, daylight %.2f", family.Name, moved, exposure, gamma, daylight)
 		}
 	}
