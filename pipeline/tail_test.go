@@ -104,7 +104,7 @@ func TestStrangersWhoShareMuchStayUnderTheFittedTail(t *testing.T) {
 			subjects[len(subjects)-1] = append(subjects[len(subjects)-1], p, flipped)
 		}
 	}
-	for _, family := range []string{"bare", "skyline", "palms", "leaded glass", "dome", "fringes", "blocks"} {
+	for _, family := range []string{"bare", "skyline", "dome", "ripples", "shelves", "fringes", "blocks"} {
 		t.Run(family, func(t *testing.T) {
 			lay := func(img *image.Gray, _ eye.Eye, _ uint64) *image.Gray { return img }
 			if family != "bare" {

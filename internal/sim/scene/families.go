@@ -11,10 +11,14 @@ var Families = []Family{
 	{"window", Reflection, false, window},
 	{"trees", Reflection, false, trees},
 	{"skyline", Reflection, true, skyline},
-	{"palms", Reflection, true, palms},
-	{"leaded glass", Reflection, true, leadedGlass},
+	{"palms", Reflection, false, palms},
+	{"leaded glass", Reflection, false, leadedGlass},
 	{"dome", Reflection, true, dome},
 	{"signs", Reflection, true, signs},
+	{"ripples", Reflection, true, ripples},
+	{"shelves", Reflection, true, shelves},
+	{"clouds", Reflection, false, clouds},
+	{"bokeh", Reflection, true, bokeh},
 	{"spokes", Lens, false, spokes},
 	{"rosette", Lens, true, rosette},
 	{"mosaic", Lens, true, mosaic},
@@ -150,6 +154,47 @@ func signs(d dice) field {
 		upright := (1 - gaps(u, 2*stroke)) * math.Round(strokes(math.Round(u), j)) * float64(min(1, int(j+60)%3))
 		level := (1 - gaps(v, 2*stroke)) * math.Round(strokes(i+20, math.Round(v)+30)) * float64(int(i)&1)
 		return max(upright, level) * math.Round(0.3+lines(0, v/3))
+	}
+}
+
+// ripples are the net of light that a sunlit pool throws on a ceiling. It has no sharp edge.
+func ripples(d dice) field {
+	net, bendX, bendY, size, width := d.cells(1), d.noise(), d.noise(), d.in(3, 7), d.in(0.1, 0.25)
+	return func(x, y float64) float64 {
+		depth, _ := net(size*x+0.4*bendX(size*x, size*y), size*y+0.4*bendY(size*x, size*y))
+		return math.Exp(-depth / width)
+	}
+}
+
+// shelves hold goods of every shade and height, lit from above.
+func shelves(d dice) field {
+	shades, heights, pitch, width := d.lattice(), d.lattice(), d.in(0.2, 0.4), d.in(0.05, 0.15)
+	return func(x, y float64) float64 {
+		row := math.Floor(y / pitch)
+		down, across := y/pitch-row, x/width+shades(40, row)
+		if down < 0.6*heights(across, row) {
+			return 0.1
+		}
+		return shades(across, row) * (1 - 0.4*down) * gaps(across, 0.1)
+	}
+}
+
+// clouds have no edge, and are as coarse as an iris's own texture.
+func clouds(d dice) field {
+	shade, size := d.noise(), d.in(8, 22)
+	return func(x, y float64) float64 { return 0.5 + 0.35*shade(size*x, size*y) + 0.15*shade(2*size*y+9, 2*size*x) }
+}
+
+// bokeh is a ceiling of lamps, out of focus.
+func bokeh(d dice) field {
+	across, down, power, size := d.lattice(), d.lattice(), d.lattice(), d.in(4, 12)
+	return func(x, y float64) (light float64) {
+		for k := range 9 {
+			i, j := math.Floor(size*x)+float64(k%3-1), math.Floor(size*y)+float64(k/3-1)
+			r := math.Hypot(i+across(i, j)-size*x, j+down(i, j)-size*y)
+			light += power(i, j) * math.Exp(-7*r*r)
+		}
+		return math.Tanh(1.5 * light)
 	}
 }
 

@@ -70,6 +70,15 @@ func (f Family) Draw(seed uint64) *Overlay {
 	return o
 }
 
+// Faded returns the pattern at a share of its strength.
+func (o *Overlay) Faded(share float32) *Overlay {
+	faded := &Overlay{o.Family, plane.New(canvasSide, canvasSide), plane.New(canvasSide, canvasSide)}
+	for i := range o.own.Pix {
+		faded.cover.Pix[i], faded.own.Pix[i] = share*o.cover.Pix[i], share*o.own.Pix[i]
+	}
+	return faded
+}
+
 // On returns a copy of a picture with the pattern on its eye. The seed moves and turns it a little.
 func (o *Overlay) On(picture *image.Gray, e eye.Eye, seed uint64) *image.Gray {
 	return o.lay(picture, e, irisLevel(picture, e), seed)
