@@ -20,7 +20,6 @@ ODDS: dict[Kind, float] = {"none": 0.5, "room": 0.3, "lens": 0.14, "dirt": 0.06}
 STRANGERS = 2.6  # their usual raw score
 SIZE = 2.2  # of the teacher's values, taken as logits
 GAIN = 2  # a value over its logit, so that training uses a bit from odds of 5 to 3
-CUT = 0.6  # the least such value that a door uses: the weaker bits hold more of the iris, and less of a pattern
 POOR = 0.65  # the share of small, soft cameras
 THROUGH_CAMERA = 0.16  # the share of batches whose patterns are photographed with the eye
 
@@ -79,4 +78,4 @@ def harden(
         return 6 * drift - 1.5 * separation + (0.15 * shared + 0.02 * shared.square()).mean()
 
     fit(network, loss, steps, rate, 0.01, keep_norms=True)
-    network.float_out.mix.weight.data[:8] /= CUT
+    network.float_out.mix.weight.data[:8] /= Encoder.CUT

@@ -20,7 +20,7 @@ def _artwork(pen: Pen, inner: float, outer: float) -> Picture:
         spokes = 2 * (
             pen.radial(pen.scale(12, 90), pen.scale(8, 25), twist) if pen.chance(0.6) else pen.fractal(16, 60)
         )
-    if pen.chance(0.15):  # rings, plain or scalloped
+    if rings := pen.chance(0.2):  # plain or scalloped
         spokes = 2 * np.sin(R * pen.scale(12, 60) + pen.uniform(0, 2.5) * pen.radial(pen.scale(8, 90), 1))
     if pen.chance(0.12):  # any picture at all, upright or wound around the pupil: the clear middle makes it a lens
         spokes = 4 * rooms.VIEWS[pen.random.choice(len(rooms.VIEWS))](pen) - 2
@@ -29,8 +29,14 @@ def _artwork(pen: Pen, inner: float, outer: float) -> Picture:
             spokes = np.asarray(cv2.remap(spokes, around, R * pen.uniform(100, 250), cv2.INTER_LINEAR), np.float32)
     if pen.chance(0.12):  # a net, as of crypts
         spokes = 1.3 - 2 * np.abs(spokes)
+    if pen.chance(0.6 if rings else 0.2):  # repeated around the pupil, as a flower or a star
+        turn = np.abs(ANGLE * ((folds := pen.count(5, 40)) / math.pi) % 2 - 1) * (math.pi / folds)
+        radius = RADIUS * (R + pen.normal(0.15) * turn * folds / math.pi)
+        spokes = np.asarray(spokes, np.float32)
+        across, down = (np.float32(SIDE / 2 + radius * axis) for axis in (np.cos(turn), np.sin(turn)))
+        spokes = np.asarray(cv2.remap(spokes, np.asarray(across), np.asarray(down), cv2.INTER_LINEAR), np.float32)
     edge = inner + pen.scale(0.01, 0.1) * pen.radial(pen.scale(20, 140), 0.5)
-    share = pen.uniform(0.25, 0.65) + pen.uniform(0.05, 0.45) * spokes + pen.normal(0.5) * (R - 0.75)
+    share = pen.uniform(0.25, 0.65) + pen.uniform(0.05, 0.55) * spokes + pen.normal(0.5) * (R - 0.75)
     return np.clip(share, 0, 1) * step(R - edge, pen.scale(0.02, 0.3)) * step(outer - R, pen.scale(0.02, 0.12))
 
 
@@ -60,7 +66,7 @@ def _screen(pen: Pen, pitch: float) -> Picture:
 def lens(pen: Pen) -> tuple[Picture, Picture]:
     """Returns the share of the eye's light that a lens lets through, and its own brightness over the iris's."""
     through, own = np.ones_like(R), np.zeros_like(R)
-    inner, outer, pitch = pen.uniform(0.4, 0.66), pen.uniform(0.94, 1.14), pen.scale(0.018, 0.06)
+    inner, outer, pitch = pen.uniform(0.4, 0.66), pen.uniform(0.94, 1.14), pen.scale(0.016, 0.06)
 
     def ink(share: Picture, tone: float) -> None:
         printed = step(share - _screen(pen, pitch * pen.uniform(0.9, 1.2)), 0.15) * step(share - 0.03, 0.03)
@@ -68,8 +74,8 @@ def lens(pen: Pen) -> tuple[Picture, Picture]:
         through[:] = through * (1 - cover)
         own[:] = own * (1 - cover) + tone * cover
 
-    for layer in range(pen.count(1, 3)):
-        tone = pen.uniform(0.15, 0.65) if pen.chance(0.6) else pen.uniform(1.3, 2.1)
+    for layer in range(1 if pen.chance(0.35) else pen.count(1, 3)):
+        tone = pen.uniform(0.15, 0.72) if pen.chance(0.6) else pen.uniform(1.2, 2.1)
         ink(_artwork(pen, inner + pen.uniform(0, 0.15) * bool(layer), outer), tone)
     if pen.chance(0.45):
         ragged = pen.uniform(0.08, 0.25) + pen.uniform(0, 0.07) * pen.radial(pen.scale(30, 160), 1)

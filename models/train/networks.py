@@ -1,7 +1,9 @@
-"""The four networks. Each takes grey levels and holds its own normalisation, so Go repeats none of it.
+"""The networks that every frame meets. Each takes grey levels and normalises them itself, so Go repeats none of it.
 
 Whatever lies under an attribute named float_* is exported without quantisation.
 """
+
+import math
 
 import torch
 from torch import Tensor, nn
@@ -88,11 +90,20 @@ def running_mean(x: Tensor, reach: int) -> Tensor:
     return functional.avg_pool2d(wrap(x, reach), (1, 2 * reach + 1), 1)
 
 
-class Texture(nn.Module):
-    """Reduces a strip and its mask to the visible texture at unit contrast, and to its fine detail at true contrast.
+def texture_planes(x: Tensor, visible: Tensor) -> Tensor:
+    """Returns a texture at unit contrast, its mask, and its fine detail at true contrast.
 
     A reflection sets the unit. The detail still shows the faint iris between its edges, and that those are too strong.
     """
+    # The mean root, unlike the mean square, is hardly moved by lashes and glints.
+    root = (x.detach().abs() + 1e-8).sqrt().sum((2, 3), keepdim=True) / (visible.sum((2, 3), keepdim=True) + 1)
+    detail = (x - functional.interpolate(functional.avg_pool2d(x, 4), scale_factor=4.0, mode="bilinear")) * visible
+    planes = [(x / (5 * root * root + 0.01)).tanh(), visible - 0.5, (25 * detail).tanh(), (8 * detail.abs()).tanh()]
+    return torch.cat(planes, 1)
+
+
+class Texture(nn.Module):
+    """Reduces a strip and its mask to the planes of its visible texture."""
 
     MARGIN = 24
 
@@ -103,11 +114,7 @@ class Texture(nn.Module):
         sums = running_mean(functional.avg_pool2d(torch.cat([x * visible, visible], 1), (1, 8)), 3)
         light = sums[:, :1] / (sums[:, 1:] + 1e-5)
         x = (x - functional.interpolate(light, scale_factor=(1.0, 8.0), mode="bilinear")) * visible
-        # The mean root, unlike the mean square, is hardly moved by lashes and glints.
-        root = (x.abs() + 1e-8).sqrt().sum((2, 3), keepdim=True) / (visible.sum((2, 3), keepdim=True) + 1)
-        detail = (x - functional.interpolate(functional.avg_pool2d(x, 4), scale_factor=4.0, mode="bilinear")) * visible
-        planes = [(x / (5 * root * root + 0.01)).tanh(), visible - 0.5, (25 * detail).tanh(), (8 * detail.abs()).tanh()]
-        return wrap(torch.cat(planes, 1), self.MARGIN)
+        return wrap(texture_planes(x, visible), self.MARGIN)
 
 
 class Bits(nn.Module):
@@ -132,6 +139,7 @@ class Encoder(nn.Module):
     """
 
     ROWS, COLUMNS = 64, 512
+    CUT = 0.6  # the least trained value that a door uses: the weaker bits hold more of the iris, and less of a pattern
 
     def __init__(self, widths: tuple[int, ...] = (32, 48, 48, 64, 64, 64, 64)) -> None:
         super().__init__()
@@ -174,9 +182,26 @@ class Detail(nn.Module):
         return torch.cat([even, 3 * (6 * detail).tanh(), self.tones(grey)], 1)
 
 
+class Rings(nn.Module):
+    """Unrolls the middle of a square. What is printed around a lens then repeats along a row."""
+
+    ROWS, COLUMNS = 48, 256
+
+    def __init__(self, inner: float, outer: float) -> None:
+        """The radii are shares of half the side."""
+        super().__init__()
+        angle = torch.arange(self.COLUMNS) * (2 * math.pi / self.COLUMNS) - math.pi / 2  # the seam is under the lid
+        self.points: Tensor
+        points = torch.linspace(inner, outer, self.ROWS)[:, None, None] * torch.stack([angle.cos(), angle.sin()], -1)
+        self.register_buffer("points", points[None], persistent=False)
+
+    def forward(self, planes: Tensor) -> Tensor:
+        return functional.grid_sample(planes, self.points.expand(planes.shape[0], -1, -1, -1), align_corners=False)
+
+
 class Screener(nn.Module):
-    """Looks at a square around an iris, and gives three logits: that it is under a printed lens, that it is a paper
-    print, and the share of its visible texture that is a reflection or some other overlay.
+    """Looks at a square around an iris, and gives four logits: that it is under a printed lens, that it is a paper
+    print, the share of its visible texture that is an overlay, and that share if sharp reflections are left out.
     """
 
     SIDE = 192
@@ -190,12 +215,22 @@ class Screener(nn.Module):
             *(conv(3, 16, 2, (4, 4)), conv(16, 32, 2), conv(32, 32), conv(32, 48, 2), conv(48, 48)),
             *(conv(48, 64, 2), conv(64, 64)),
         )
-        self.float_out = nn.Sequential(nn.Linear(128, 48), nn.ReLU(), nn.Linear(48, 3))
-        self.cells = nn.Conv2d(64, 3, 1)  # the same for each cell, which only speeds up training
+        self.float_rings = Rings(0.2, 0.95)
+        self.body_rings = nn.Sequential(
+            *(conv(3, 16, 2, (4, 4)), conv(16, 32, 2), conv(32, 32), conv(32, 48, 2), conv(48, 48)),
+            *(conv(48, 64, 2), conv(64, 64)),
+        )
+        self.float_out = nn.Sequential(nn.Linear(512, 96), nn.ReLU(), nn.Linear(96, 4))
+        # The same answers from each cell, and from the rings alone, only speed up training.
+        self.cells, self.rings = nn.Conv2d(64, 4, 1), nn.Linear(384, 4)
 
-    def parts(self, grey: Tensor) -> tuple[Tensor, Tensor]:
-        deep = self.body(self.float_in(grey).contiguous(memory_format=torch.channels_last))
-        return self.float_out(torch.cat([deep.mean((2, 3)), 0.3 * deep.amax((2, 3))], 1)), self.cells(deep)
+    def parts(self, grey: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        planes = self.float_in(grey)
+        deep = self.body(planes.contiguous(memory_format=torch.channels_last))
+        rings = self.body_rings(self.float_rings(planes).contiguous(memory_format=torch.channels_last))
+        around = torch.cat([rings.mean(3), 0.3 * rings.amax(3)], 1).flatten(1)
+        whole = self.float_out(torch.cat([deep.mean((2, 3)), 0.3 * deep.amax((2, 3)), around], 1))
+        return whole, self.cells(deep), self.rings(around)
 
     def forward(self, grey: Tensor) -> Tensor:
         return self.parts(grey)[0]

@@ -15,7 +15,7 @@ from drawing import SIDE, Pen, Picture, X
 from photos import sample
 from torch import Tensor
 
-Kind = Literal["none", "room", "lens", "dirt", "sensor"]
+Kind = Literal["none", "room", "sky", "lens", "dirt", "sensor"]
 
 
 def _dirt(pen: Pen) -> Picture:
@@ -64,6 +64,8 @@ class Pattern:
             # A plain room teaches little.
             busier = max((rooms.room(pen) for _ in range(2)), key=lambda r: np.abs(r - drawing.soften(r, 3)).mean())
             own = busier * pen.scale(0.15, 0.8)
+        elif kind == "sky":
+            own = rooms.sky(pen) * pen.scale(0.2, 0.7)
         elif kind == "lens":
             through, own = lenses.lens(pen)
         elif kind == "dirt":
@@ -73,6 +75,10 @@ class Pattern:
             own = _sensor(pen) * pen.scale(0.012, 0.08)
         return cls(kind, torch.from_numpy(np.stack([through, own]).astype(np.float32)).to(device))
 
+    def at(self, places: Tensor) -> Tensor:
+        """Returns the two maps at N grids of places, in iris radii from the iris's centre."""
+        return sample(self.maps.expand(len(places), -1, -1, -1), places * drawing.RADIUS + (SIDE - 1) / 2)
+
     def lay(self, grey: Tensor, uncovered: Tensor, points: Tensor, level: Tensor) -> Tensor:
         """Lays the pattern on N images, a little differently on each.
 
@@ -81,14 +87,13 @@ class Pattern:
         if self.kind == "none":
             return grey
         dice = Dice(grey)
-        turn, zoom = dice.normal(0.012 * (self.kind != "sensor"), 1, 1), drawing.RADIUS * dice.normal(0.005, 1, 1).exp()
+        turn, zoom = dice.normal(0.012 * (self.kind != "sensor"), 1, 1), dice.normal(0.005, 1, 1).exp()
         x, y = (points + dice.normal(0.006, 1, 1, 2)).unbind(-1)
-        places = torch.stack([(x - turn * y) * zoom, (y + turn * x) * zoom], -1) + (SIDE - 1) / 2
-        through, own = sample(self.maps.expand(len(grey), -1, -1, -1), places).split(1, 1)
+        through, own = self.at(torch.stack([(x - turn * y) * zoom, (y + turn * x) * zoom], -1)).split(1, 1)
         marked = grey * through + own * (level * dice.scale(0.85, 1.2))[:, None, None, None]
         if self.kind == "lens":  # glints and lashes lie in front of it
             uncovered = uncovered * ((250 - grey) / 30).clamp(0, 1)
-        return grey.lerp(marked, uncovered) if self.kind in ("room", "lens") else marked
+        return grey.lerp(marked, uncovered) if self.kind in ("room", "sky", "lens") else marked
 
 
 class Stock:
@@ -105,9 +110,9 @@ class Stock:
 
     def lay(self, kinds: list[Kind], *arguments: Tensor) -> Tensor:
         """Is Pattern.lay with a pattern of its own on each image."""
-        return torch.cat([self._take(kind).lay(*(x[i : i + 1] for x in arguments)) for i, kind in enumerate(kinds)])
+        return torch.cat([self.take(kind).lay(*(x[i : i + 1] for x in arguments)) for i, kind in enumerate(kinds)])
 
-    def _take(self, kind: Kind) -> Pattern:
+    def take(self, kind: Kind) -> Pattern:
         drawn = self.drawn[kind]
         if len(drawn) < 8 or torch.rand(()) < 0.08:
             pattern = Pattern.draw({kind: 1}, self.device)

@@ -1,6 +1,7 @@
 """Draws what a cornea or a spectacle lens mirrors. Each drawing runs from 0 to 1."""
 
 import math
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -29,25 +30,26 @@ def _foliage(pen: Pen) -> Picture:
 
 def _web(pen: Pen) -> Picture:
     """Draws thin bars that wander and cross: a grille, twigs or cables, dark or lit."""
-    cells, width, sky = pen.scale(5, 30), pen.scale(0.006, 0.03), np.ones_like(X)
+    cells, width, light = pen.scale(5, 30), pen.scale(0.006, 0.03), np.ones_like(X)
     for _ in range(pen.count(1, 3)):
         if pen.chance(0.5):
             line = soften(pen.noise(cells), 1.5)
         else:
             line = np.sin(cells * (pen.axes(2)[0] + pen.scale(0.03, 0.4) * pen.noise(pen.scale(3, 8))))
         slope = np.hypot(*np.gradient(line)) * (SIDE / 3) + 1
-        sky = sky * step(np.abs(line) / slope - width, 0.008)
+        light = light * step(np.abs(line) / slope - width, 0.008)
     if pen.chance(0.3):
-        sky = sky * (1 - pen.uniform(0.2, 0.6) * step(pen.noise(cells), 0.1))
-    return sky if pen.chance(0.8) else 1 - sky
+        light = light * (1 - pen.uniform(0.2, 0.6) * step(pen.noise(cells), 0.1))
+    return light if pen.chance(0.8) else 1 - light
 
 
 def _clouds(pen: Pen) -> Picture:
-    return step(pen.fractal(pen.scale(4, 30), 80), 4)
+    coarsest = pen.scale(10, 100)
+    return step(pen.fractal(coarsest, min(coarsest * pen.scale(1, 7), 190)), pen.uniform(2.5, 7))
 
 
 def _branches(pen: Pen) -> Picture:
-    sky = np.full((SIDE, SIDE), 255, np.uint8)
+    light = np.full((SIDE, SIDE), 255, np.uint8)
     for _ in range(pen.count(2, 9)):
         twigs = [
             (pen.uniform(-1.2, 1.2), pen.uniform(0.2, 1.2), pen.normal(0.4), pen.uniform(0.2, 0.6), pen.count(3, 12))
@@ -55,10 +57,10 @@ def _branches(pen: Pen) -> Picture:
         while twigs:
             x, y, lean, length, width = twigs.pop()
             end = x + length * math.sin(lean), y - length * math.cos(lean)
-            cv2.line(sky, cell(x, y), cell(*end), 0, width, cv2.LINE_AA)
+            cv2.line(light, cell(x, y), cell(*end), 0, width, cv2.LINE_AA)
             if width > 1:
                 twigs += [(*end, lean + pen.normal(0.6), length * 0.75, int(width * 0.7)) for _ in range(2)]
-    return sky.astype(np.float32) / 255
+    return light.astype(np.float32) / 255
 
 
 def _things(pen: Pen) -> Picture:
@@ -90,7 +92,7 @@ def _wall(_: Pen) -> Picture:
     return np.ones_like(X)
 
 
-VIEWS = [_blinds, *[_panes] * 3, *[_foliage] * 7, *[_web] * 4, _clouds, _branches, *[_things] * 3, _downlights, _wall]
+VIEWS = [_blinds, *[_panes] * 3, *[_foliage] * 7, *[_web] * 4, _branches, *[_things] * 3, _downlights, _wall]
 
 
 def _opening(pen: Pen) -> Picture:
@@ -104,14 +106,19 @@ def _opening(pen: Pen) -> Picture:
     return np.ones_like(x)
 
 
-def room(pen: Pen) -> Picture:
+def sky(pen: Pen) -> Picture:
+    """Returns a reflection with no sharp edge: clouds, or a room that is out of focus."""
+    return room(pen, [_clouds]) if pen.chance(0.75) else soften(room(pen), pen.scale(2.5, 6))
+
+
+def room(pen: Pen, views: list[Callable[[Pen], Picture]] = VIEWS) -> Picture:
     """Returns up to four views, bent as by a convex mirror, within the cornea."""
-    scene, kind = np.zeros_like(X), pen.random.choice(len(VIEWS))
+    scene, kind = np.zeros_like(X), pen.random.choice(len(views))
     for i in range(int(pen.scale(1, 4.5))):
-        kind = kind if pen.chance(0.5) else pen.random.choice(len(VIEWS))
-        view = VIEWS[kind](pen)
+        kind = kind if pen.chance(0.5) else pen.random.choice(len(views))
+        view = views[kind](pen)
         if pen.chance(0.2):
-            view = view * VIEWS[pen.random.choice(len(VIEWS))](pen)
+            view = view * views[pen.random.choice(len(views))](pen)
         scene = np.maximum(scene, view * _opening(pen) * (pen.uniform(0.5, 1) if i else 1))
     if pen.chance(0.35):  # the terminal itself stands before the middle
         scene *= step(np.hypot(X, Y * pen.uniform(0, 1)) - pen.uniform(0.1, 0.55), pen.scale(0.01, 0.1))

@@ -16,9 +16,9 @@ from torch import Tensor
 from torch.nn import functional
 
 SIDE, RADIUS, CELL = Screener.SIDE, Screener.RADIUS, Screener.CELL
-ODDS: dict[Kind, float] = {"none": 0.35, "room": 0.17, "lens": 0.28, "dirt": 0.02, "sensor": 0.18}
+ODDS: dict[Kind, float] = {"none": 0.31, "room": 0.17, "sky": 0.15, "lens": 0.24, "dirt": 0.01, "sensor": 0.12}
 PRINTS = 0.2
-FAINTEST = 2.5  # texture that shows a lens, in grey levels
+FAINTEST = 2  # texture that shows a lens, in grey levels
 SEEN = 4  # how often a picture is used
 
 
@@ -37,6 +37,10 @@ def _stranger(squares: Tensor, iris: Tensor, out: Tensor) -> Tensor:
     dice = Dice(squares)
     relief = (squares - camera.blur(squares, dice.uniform(1.5, 4, 1).expand(-1, 2), 8)).clamp(-18, 18)
     squares = squares + iris * relief * dice.chance(0.4, 1, 1, 1) * dice.uniform(0, 2, 1, 1, 1)
+    zone = ((dice.uniform(0.5, 0.8, 1, 1, 1) - out) * 20).sigmoid()  # around the pupil
+    squares = squares + iris * zone * relief * dice.chance(0.2, 1, 1, 1) * dice.uniform(1, 4, 1, 1, 1)
+    freckles = camera.mottle(squares, dice.uniform(1, 3.5, 1).expand(-1, 2), 8) * dice.chance(0.15, 1, 1, 1)
+    squares = squares * (iris * (1 - zone) * freckles * dice.uniform(0.02, 0.07, 1, 1, 1)).exp()
     for chance, nearest, low, high in ((0.4, 0.85, -1, -0.1), (0.3, 0.45, -0.4, 0.4)):
         band = ((out - dice.uniform(nearest, 1, 1, 1, 1)) / dice.scale(0.05, 0.35, 1, 1, 1)).square().neg().exp()
         squares = squares * (iris * band * dice.chance(chance, 1, 1, 1) * dice.uniform(low, high, 1, 1, 1)).exp()
@@ -56,8 +60,19 @@ def _gloomy(squares: Tensor, chosen: Tensor) -> Tensor:
     return squares.index_copy(0, at, dim.clamp(0, 255).round())
 
 
+def _hazy(squares: Tensor, chosen: Tensor) -> Tensor:
+    """Floods some pictures with stray light, which leaves a sensor's lines and noise to look like a printer's bands."""
+    dice, each = Dice(squares), (1, 1, 1)
+    rows = camera.blur(dice.normal(1, 1, SIDE, 1), dice.scale(0.3, 1.2, 1).expand(-1, 2), 3)
+    ripple = (torch.arange(SIDE, device=squares.device)[:, None] * dice.scale(0.3, 2.5, *each)).sin()
+    lines = rows / rows.std((1, 2), keepdim=True) * dice.uniform(0, 1, *each) + ripple * dice.uniform(0, 1, *each)
+    faults = dice.chance(0.7, *each) * lines + torch.randn_like(squares) * dice.uniform(0.3, 1.2, *each)
+    flooded = dice.uniform(30, 120, *each) + squares * dice.uniform(0.2, 0.55, *each) + faults
+    return squares.lerp(flooded, chosen[:, None, None, None])
+
+
 def screener_batch(photos: Photos, n: int, stock: Stock) -> tuple[Tensor, Tensor, Tensor]:
-    """Returns squares, the three answers for each, and for each cell those answers and its share of visible iris."""
+    """Returns squares, the four answers for each, and for each cell those answers and its share of visible iris."""
     index = photos.pick_eyes(n, 1).flatten()
     pupil, limbus, dice, n = photos.edges[index, 0], photos.edges[index, 1], Dice(index), len(index)
     r = limbus[:, 2]
@@ -75,10 +90,14 @@ def screener_batch(photos: Photos, n: int, stock: Stock) -> tuple[Tensor, Tensor
     places, uncovered = (points - limbus[:, None, None, :2]) / r[:, None, None, None], uncovered / 255
     out = places.norm(dim=-1)[:, None]
     iris = uncovered * (out < 1) * (depth(pupil, points) < 0)[:, None]
-    clean, level = _stranger(clean, iris, out), strips.iris_level(photos, index)
+    pale = 1 - dice.chance(0.25) * dice.uniform(0.4, 0.8)  # a bright, flat iris, on which a reflection clips
+    clean = 255 * (_stranger(clean, iris, out).clamp(min=0) / 255) ** pale[:, None, None, None]
+    level = 255 * (strips.iris_level(photos, index) / 255) ** pale
 
     kinds = stock.kinds(n)
-    is_lens, is_sensor = (torch.tensor([kind == k for kind in kinds], device=r.device) for k in ("lens", "sensor"))
+    is_room, is_lens, is_sensor = (
+        torch.tensor([kind == k for kind in kinds], device=r.device) for k in ("room", "lens", "sensor")
+    )
     spin = window(
         torch.zeros_like(limbus[:, :2]),
         r * 0 + 1 / RADIUS,
@@ -88,14 +107,18 @@ def screener_batch(photos: Photos, n: int, stock: Stock) -> tuple[Tensor, Tensor
     )
     mirrors = uncovered.lerp(iris, (dice.chance(0.35) * ~is_lens)[:, None, None, None])  # a pupil may stay black
     marked = stock.lay(kinds, clean, mirrors, spin, level)
-    foreign = _band(marked - clean)
-    share = foreign / (foreign + _band(clean) + (0.006 * level[:, None, None, None]).square())
-    iris = functional.avg_pool2d(iris, 4)
-    overlay = (share * iris).sum((1, 2, 3)) / iris.sum((1, 2, 3)).clamp(min=1)
+    hard = (marked - clean) * ~is_room[:, None, None, None]
+    also: list[Kind] = ["room" if kind in ("lens", "sensor") and torch.rand(()) < 0.12 else "none" for kind in kinds]
+    marked = stock.lay(also, marked, uncovered * (dice.field(5, clean.shape[-2:]) > 0), spin, level)
+    marked = marked.clamp(max=255)
+    own, iris = _band(clean) + (0.006 * level[:, None, None, None]).square(), functional.avg_pool2d(iris, 4)
+    foreign = torch.cat([_band(marked - clean), _band(hard)], 1)
+    shares = foreign / (foreign + own)
+    overlays = (shares * iris).sum((2, 3)) / iris.sum((2, 3)).clamp(min=1)
 
     # A sensor's pattern comes after the lens's blur, and a print before it.
     is_print = dice.chance(PRINTS) * ~is_lens
-    late = (marked - clean) * is_sensor[:, None, None, None]
+    late = hard * is_sensor[:, None, None, None]
     squares, chosen = marked - late, is_print.nonzero().flatten()
     if len(chosen):
         squares[chosen] = paper.printed(squares[chosen])
@@ -108,15 +131,18 @@ def screener_batch(photos: Photos, n: int, stock: Stock) -> tuple[Tensor, Tensor
     squares = camera.compress(camera.expose(sample(squares, window(middle, shrink, SIDE)), noise=4, shade=0.2))
     squares = sample(squares, window(middle, 1 / shrink, SIDE))
     squares = squares * (1 - dice.chance(0.3, 1, 1, 1) * dice.uniform(0, 0.5, 1, 1, 1))  # a glint need not be white
-    squares = _gloomy(squares, dice.chance(0.16) * (1 - is_print) * (1 - is_lens * dice.chance(0.7)))
+    is_gloomy = dice.chance(0.16) * (1 - is_print) * (1 - is_lens * dice.chance(0.5))
+    squares = _hazy(_gloomy(squares, is_gloomy), dice.chance(0.1) * (1 - is_print) * (1 - is_gloomy))
 
     # A lens that hides next to nothing, or that the camera hides, is neither taught nor held against the network.
     shown = ((_band(squares) * iris).sum((1, 2, 3)) / iris.sum((1, 2, 3)).clamp(min=1)).sqrt()
-    lens = torch.where(is_lens & ((overlay < 0.3) | (shown < FAINTEST)), torch.nan, is_lens.float())
+    lens = torch.where(is_lens & ((overlays[:, 1] < 0.22) | (shown < FAINTEST)), torch.nan, is_lens.float())
     weight = functional.avg_pool2d(iris, CELL // 4)
-    share = functional.avg_pool2d(share * iris, CELL // 4) / (weight + 1e-3)
-    cells = [share * is_lens[:, None, None, None], is_print[:, None, None, None].expand_as(share), share, weight]
-    return squares, torch.stack([lens, is_print, torch.where(is_print > 0, torch.nan, overlay)], 1), torch.cat(cells, 1)
+    shares = functional.avg_pool2d(shares * iris, CELL // 4) / (weight + 1e-3)
+    inked = shares[:, 1:] * is_lens[:, None, None, None]
+    cells = torch.cat([inked, is_print[:, None, None, None].expand_as(inked), shares, weight], 1)
+    overlays = torch.where(is_print[:, None] > 0, torch.nan, overlays)
+    return squares, torch.cat([lens[:, None], is_print[:, None], overlays], 1), cells
 
 
 def train_screener(network: Screener, sources: list[Photos], steps: int, batch: int, rate: float = 4e-3) -> None:
@@ -137,11 +163,15 @@ def train_screener(network: Screener, sources: list[Photos], steps: int, batch: 
         pictures = new + [again() for _ in range(batch - len(new))]
         squares, answers, cells = (torch.stack(part) for part in zip(*pictures, strict=True))
         with fast(squares):
-            whole, each = network.parts(squares)
-        missed = functional.binary_cross_entropy_with_logits(whole.float(), answers.nan_to_num(), reduction="none")
-        local = functional.binary_cross_entropy_with_logits(each.float(), cells[:, :3], reduction="none")
-        on_iris = ((local[:, :1] + 2 * local[:, 2:]) * cells[:, 3:]).sum() / cells[:, 3:].sum()
-        weights = answers.isfinite() * answers.new_tensor([1.5, 1.5, 5])
-        return (missed * weights).sum(1).mean() + on_iris + 0.5 * local[:, 1].mean()
+            whole, each, rings = network.parts(squares)
+        missed, alone = (
+            functional.binary_cross_entropy_with_logits(logits.float(), answers.nan_to_num(), reduction="none")
+            for logits in (whole, rings)
+        )
+        local = functional.binary_cross_entropy_with_logits(each.float(), cells[:, :4], reduction="none")
+        on_iris = ((local[:, :1] + 2 * local[:, 2:3] + local[:, 3:]) * cells[:, 4:]).sum() / cells[:, 4:].sum()
+        weights = answers.isfinite() * answers.new_tensor([2, 1.5, 4, 4])
+        weights[:, 3] *= 1 + 5 * answers[:, 3].nan_to_num() * (answers[:, 0] == 0)  # in doubt, a reflection is soft
+        return ((missed + 0.3 * alone) * weights).sum(1).mean() + on_iris + 0.5 * local[:, 1].mean()
 
     fit(network, loss, steps, rate)

@@ -33,6 +33,13 @@ def _sheet(device: torch.device) -> tuple[Tensor, Tensor]:
     )
 
 
+def places(edges: Tensor, columns: Tensor) -> Tensor:
+    """Returns where some columns of each strip lie, in iris radii from the iris's centre."""
+    along, angle = _sheet(edges.device)
+    points = rubber_sheet(edges, along, angle[0, 0, columns][:, None])
+    return (points - edges[:, 1, None, None, :2]) / edges[:, 1, 2, None, None, None]
+
+
 def _wave(dice: Dice, angle: Tensor, sigma: float) -> Tensor:
     """Is a smooth random function of the angle."""
     return torch.stack(
@@ -74,8 +81,8 @@ def _rephotograph(
         faded = (squares - smooth).clamp(-12, 12) * dice.chance(0.5, 1, 1, 1) * dice.uniform(0, 0.7, 1, 1, 1)
         squares = squares - faded * uncovered / 255
     if pattern and pattern.kind != "sensor":
-        places = window(torch.zeros_like(centre), step / size, SIDE)
-        squares = pattern.lay(squares, uncovered / 255, places, iris_level(photos, index))
+        grid = window(torch.zeros_like(centre), step / size, SIDE)
+        squares = pattern.lay(squares, uncovered / 255, grid, iris_level(photos, index))
     is_poor = dice.chance(poor)
     shrink = 1 + is_poor * dice.uniform(0, 1.45)
     squares = camera.defocus(
@@ -83,10 +90,10 @@ def _rephotograph(
     )
     middle = torch.full_like(centre, (SIDE - 1) / 2)
     squares = camera.compress(camera.expose(sample(squares, window(middle, shrink, SIDE)), noise=3, shade=0.2))
-    places = (points - centre[:, None, None]) / size[:, None, None, None]
-    grey = sample(squares, places * (RADIUS / shrink)[:, None, None, None] + (SIDE - 1) / 2)
+    at = (points - centre[:, None, None]) / size[:, None, None, None]
+    grey = sample(squares, at * (RADIUS / shrink)[:, None, None, None] + (SIDE - 1) / 2)
     if pattern and pattern.kind == "sensor":
-        grey = pattern.lay(grey, torch.ones_like(grey), places, grey.mean((1, 2, 3)))
+        grey = pattern.lay(grey, torch.ones_like(grey), at, grey.mean((1, 2, 3)))
     return grey
 
 
@@ -131,12 +138,11 @@ def marked(photos: Photos, groups: Tensor, patterns: list[Pattern], poor: float)
 
 def overlaid(bare: Tensor, edges: Tensor, pattern: Pattern) -> Tensor:
     """Lays a pattern on the even strips as it falls on an eye with those edges. The odd ones have it turned, or not."""
-    along, angle = _sheet(bare.device)
-    places = (rubber_sheet(edges[None], along, angle) - edges[1, :2]) / edges[1, 2]
-    places = torch.cat([places, places.flip(-1) * Dice(places).sign()]).repeat(len(bare) // 2, 1, 1, 1)
+    at = places(edges[None], torch.arange(Encoder.COLUMNS, device=bare.device)[None])
+    at = torch.cat([at, at.flip(-1) * Dice(at).sign()]).repeat(len(bare) // 2, 1, 1, 1)
     grey, visible = bare.split(1, 1)
     level = (grey * visible).sum((1, 2, 3)) / (visible.sum((1, 2, 3)) + 1)
-    covered = pattern.lay(grey, visible, places, level).clamp(0, 255)
+    covered = pattern.lay(grey, visible, at, level).clamp(0, 255)
     if torch.rand(()) < 0.45:
         covered[1::2] = grey[1::2]
     return torch.cat([covered, visible], 1)

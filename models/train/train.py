@@ -9,6 +9,8 @@ from pathlib import Path
 
 import quantise
 import torch
+from deep import DeepEncoder
+from deepening import deepen
 from encoding import train_encoder, validate
 from hardening import harden
 from loop import log
@@ -38,12 +40,12 @@ EFFORTS = {"full": Effort(4000, 1, 1), "cpu": Effort(400, 0.15, 1 / 8), "smoke":
 
 
 class Networks(nn.Module):
-    """The four networks, as one checkpoint."""
+    """The five networks, as one checkpoint."""
 
     def __init__(self) -> None:
         super().__init__()
         self.finder, self.segmenter, self.encoder = Finder(), Segmenter(), Encoder()
-        self.screener = Screener()
+        self.screener, self.deep = Screener(), DeepEncoder()
 
     def learn_from_nothing(self, synthetic: Photos, effort: Effort) -> None:
         train_finder(self.finder, [synthetic], *effort.of(5000, 256))
@@ -54,7 +56,10 @@ class Networks(nn.Module):
 
     def harden(self, sources: list[Photos], effort: Effort) -> None:
         """Comes last, since any other training lets the encoder forget."""
-        harden(self.encoder, deepcopy(self.encoder), sources, *effort.of(16000, 16))
+        teacher = deepcopy(self.encoder)
+        harden(self.encoder, teacher, sources, *effort.of(16000, 16))
+        self.deep.start_from(self.encoder)
+        deepen(self.deep, teacher, sources, *effort.of(16000, 32))
 
     def adapt_segmentation(self, synthetic: Photos, real: Photos, effort: Effort) -> None:
         """Learns the segmenter's own labels of clean images from degraded copies, and that their eyes are bare."""
@@ -72,6 +77,7 @@ class Networks(nn.Module):
         quantise.save_segmentation(self.finder, self.segmenter, sources, folder)
         quantise.save_screener(self.screener, sources, folder)
         quantise.save_encoder(self.encoder, sources, folder)
+        quantise.save_deep_encoder(self.deep, sources, folder)
 
 
 def go(command: str, *arguments: object) -> bytes:
