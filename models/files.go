@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 )
 
-//go:embed finder.onnx segmenter.onnx screener.onnx encoder.onnx *.json
+//go:embed finder.onnx segmenter.onnx screener.onnx encoder.onnx deep-encoder.onnx *.json
 var embedded embed.FS
 
 // Read returns a model or a calibration: from the folder dir if it is there, or else the embedded one.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"strings"
 
 	"limbus/models"
 	"limbus/pipeline/match"
@@ -19,6 +20,7 @@ var errOtherEncoder = errors.New("was fitted to the encoder")
 // Calibration is the file METHOD.json: a scorer, and the models that it was fitted to.
 type Calibration struct {
 	IrisModel       string `json:"iris_model"`
+	DeepModel       string `json:"deep_model,omitempty"`
 	PeriocularModel string `json:"periocular_model"`
 	match.Scorer
 }
@@ -32,9 +34,11 @@ var unreachable = match.Tail{Origin: math.MaxFloat32, Scale: 1}
 // Fitted reports whether the scorer has a threshold that a score can reach.
 func (c Calibration) Fitted() bool { return c.Tail != unreachable }
 
-func uncalibrated(iris, periocular string) Calibration {
+func (c Calibration) encoders() string { return strings.TrimSuffix(c.IrisModel+"+"+c.DeepModel, "+") }
+
+func uncalibrated(iris, deep, periocular string) Calibration {
 	raw := match.Normal{Spread: 1}
-	c := Calibration{iris, periocular, match.Scorer{Version: iris, Iris: raw, Periocular: raw, Tail: unreachable}}
+	c := Calibration{iris, deep, periocular, match.Scorer{Version: iris, Iris: raw, Periocular: raw, Tail: unreachable}}
 	if periocular != "" {
 		c.Version += "+" + periocular
 	}
@@ -60,8 +64,8 @@ func (c *Calibration) load(dir string, m Method) error {
 	if err := json.Unmarshal(data, &file); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	if file.IrisModel != c.IrisModel {
-		return fmt.Errorf("%s %w %q, not to %q: calibrate it again", name, errOtherEncoder, file.IrisModel, c.IrisModel)
+	if file.encoders() != c.encoders() {
+		return fmt.Errorf("%s %w %q, not to %q: calibrate it again", name, errOtherEncoder, file.encoders(), c.encoders())
 	}
 	if min(file.Iris.Spread, file.Periocular.Spread, file.Tail.Scale) <= 0 {
 		return fmt.Errorf("%s: a spread or the tail's scale is missing", name)

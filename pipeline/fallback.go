@@ -6,6 +6,10 @@ import "errors"
 // bare iris, and the golden stores hold it to that.
 const fallbackVersion = "cnn-56ce8cbc"
 
+// The first encoder put a pattern into its codes whole, so what little of it is left in a probe counts for more than
+// calibration finds. These are the least costs against such codes, and what is added to their threshold.
+const fallbackOverlayCost, fallbackHardCost, fallbackMargin = 30, 70, 3
+
 // Fallback returns a recognizer with r's segmenter, the embedded encoder and no other model. It encodes r's samples,
 // and is closed with r. Every enrolled eye keeps one of its codes, and is known by that after any change of method or models.
 func (r *Recognizer) Fallback() *Recognizer { return r.fallback }
@@ -16,11 +20,11 @@ func (r *Recognizer) loadFallback(dir string) error {
 	m := r.method
 	m.Code, m.Strip = cnnCode, ""
 	r.fallback = &Recognizer{method: m, segmenter: r.segmenter, sessions: r.sessions}
-	version, err := r.fallback.loadEncoder(Options{})
+	version, deep, err := r.fallback.loadEncoder(Options{})
 	if err != nil {
 		return err
 	}
-	r.loaded, r.fallback.made = append(r.loaded, r.fallback), uncalibrated(version, "")
+	r.loaded, r.fallback.made = append(r.loaded, r.fallback), uncalibrated(version, deep, "")
 	usual := m == Method{Code: cnnCode, Segmenter: m.Segmenter}
 	if usual {
 		dir = ""
@@ -29,6 +33,8 @@ func (r *Recognizer) loadFallback(dir string) error {
 	if !usual && (errors.Is(err, ErrUncalibrated) || errors.Is(err, errOtherEncoder)) {
 		err = nil
 	}
-	r.fallback.made.Version = fallbackVersion
+	s := &r.fallback.made.Scorer
+	s.Version, s.Tail.Origin = fallbackVersion, s.Tail.Origin+fallbackMargin
+	s.OverlayCost, s.HardCost = max(s.OverlayCost, fallbackOverlayCost), max(s.HardCost, fallbackHardCost)
 	return err
 }

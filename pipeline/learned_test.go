@@ -9,7 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"limbus/internal/sim/scene"
 	"limbus/internal/sim/synth"
+	"limbus/internal/testkit/must"
 	"limbus/models"
 	"limbus/pipeline"
 	"limbus/pipeline/eye"
@@ -101,17 +103,42 @@ func TestEmbeddedCalibrationsFitTheEmbeddedModels(t *testing.T) {
 }
 
 func TestAnotherEncoderNeedsItsOwnCalibration(t *testing.T) {
-	onnx, err := models.Read("", "encoder.onnx")
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir := t.TempDir()
 	const docString = "\x32\x01x" // a field that changes the file and not the network
-	if err := os.WriteFile(filepath.Join(dir, "encoder.onnx"), append(onnx, docString...), 0o600); err != nil {
-		t.Fatal(err)
+	for _, name := range []string{"encoder.onnx", "deep-encoder.onnx"} {
+		o := pipeline.Options{Models: t.TempDir()}
+		must.OK(t, os.WriteFile(filepath.Join(o.Models, name), append(must.Get(models.Read("", name)), docString...), 0o600))
+		if _, err := pipeline.New(o); err == nil || !strings.Contains(err.Error(), "calibrate") {
+			t.Errorf("%s: got %v", name, err)
+		}
+		r := must.Get(pipeline.Uncalibrated(o))
+		if deep := r.Calibration().DeepModel; (deep == "") != (name == "encoder.onnx") {
+			t.Errorf("with another %s, the deep encoder is %q", name, deep)
+		}
+		must.OK(t, r.Close())
 	}
-	if _, err := pipeline.New(pipeline.Options{Models: dir}); err == nil || !strings.Contains(err.Error(), "calibrate") {
-		t.Errorf("got %v", err)
+}
+
+func TestACoveredIrisIsReadByTheDeepEncoder(t *testing.T) {
+	r := load(t, pipeline.Options{})
+	var plain, deep float64
+	for identity := range uint64(6) {
+		reference, _ := templateOf(t, r, synth.Image(identity, 1))
+		img, truth := photograph(identity, func(*synth.Shot) {})
+		bare, bareSample := templateOf(t, r, img)
+		covered, sample := templateOf(t, r, scene.Named("leaded glass").Draw(identity).On(img, truth.Eye(), 1))
+		score := func(s, like *pipeline.Sample) float64 {
+			return must.Get(r.Scorer().Compare(reference, new(must.Get(r.EncodeLike(s, like))))).Iris
+		}
+		if covered.Iris != must.Get(r.EncodeLike(sample, sample)).Iris || bare.Iris == must.Get(r.EncodeLike(bareSample, sample)).Iris {
+			t.Errorf("eye %d: the overlay does not choose the encoder", identity)
+		}
+		if usual, other := score(bareSample, bareSample), score(bareSample, sample); other < 0.7*usual {
+			t.Errorf("eye %d, bare: %.0f by the encoder, but %.0f by the deep one", identity, usual, other)
+		}
+		plain, deep = plain+score(sample, bareSample), deep+score(sample, sample)
+	}
+	if t.Logf("%.0f against %.0f", deep, plain); deep < 1.1*plain {
+		t.Error("the deep encoder gains under a tenth")
 	}
 }
 

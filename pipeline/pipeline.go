@@ -59,15 +59,30 @@ func (r *Recognizer) Screen(s *Sample) (err error) {
 	return err
 }
 
+// deepFrom is the overlay from which the deep encoder is worth its time, which is four times the other's.
+const deepFrom = 0.15
+
+func (r *Recognizer) goesDeep(s *Sample) bool {
+	return r.deep != nil && s.Screen.Overlay.All >= deepFrom
+}
+
 // Encode returns a sample's iris code, or quality.Featureless for one that could match strangers.
 func (r *Recognizer) Encode(s *Sample) (template.Template, error) {
-	t, err := r.encode(s.Strip)
+	t, err := r.EncodeLike(s, s)
 	t.Overlay = s.Screen.Overlay
 	return t, err
 }
 
-func (r *Recognizer) encode(strip *unwrap.Strip) (template.Template, error) {
-	iris, err := r.encoder.Encode(strip)
+// EncodeLike encodes a sample as suits a screened one of the same eye, and gives it no overlay to pay for.
+func (r *Recognizer) EncodeLike(s, screened *Sample) (template.Template, error) {
+	if r.goesDeep(screened) {
+		return r.encode(r.deep, s.Strip)
+	}
+	return r.encode(r.encoder, s.Strip)
+}
+
+func (r *Recognizer) encode(by encoder, strip *unwrap.Strip) (template.Template, error) {
+	iris, err := by.Encode(strip)
 	if err == nil && !r.made.Distinctive(&iris) {
 		return template.Template{Version: r.Version()}, quality.Featureless
 	}
@@ -83,17 +98,21 @@ func (r *Recognizer) Describe(s *Sample) ([]int8, error) {
 }
 
 // Extract screens and encodes a sample, however poor it is, and its quality then says whether to use the template.
-// A featureless iris gives one that matches nothing. The two networks run at once, if there is a second core.
+// A featureless iris gives one that matches nothing. Given a second core, the iris is encoded as if bare while it is screened.
 func (r *Recognizer) Extract(s *Sample) (t template.Template, err error) {
 	var screening errgroup.Group
-	if min(runtime.GOMAXPROCS(0), runtime.NumCPU()) > 1 {
+	early := min(runtime.GOMAXPROCS(0), runtime.NumCPU()) > 1
+	if early {
 		screening.Go(func() error { return r.Screen(s) })
+		t, err = r.encode(r.encoder, s.Strip)
 	} else if err := r.Screen(s); err != nil {
 		return t, err
 	}
-	t, err = r.encode(s.Strip)
 	if err := screening.Wait(); err != nil {
 		return template.Template{}, err
+	}
+	if !early || r.goesDeep(s) {
+		t, err = r.Encode(s)
 	}
 	if errors.Is(err, quality.Featureless) {
 		s.Quality.Refuse(quality.Featureless)

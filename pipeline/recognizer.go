@@ -48,6 +48,7 @@ type Recognizer struct {
 	segmenter segmenter
 	screener  screen.Screener
 	encoder   encoder
+	deep      encoder // gives the same bits for a covered iris; nil unless the encoder has one
 	describer *periocular.Describer
 	made      Calibration
 	fallback  *Recognizer
@@ -94,7 +95,7 @@ func Uncalibrated(o Options) (_ *Recognizer, err error) {
 	if r.screener.Model, _, err = r.open(o, "screener.onnx"); err != nil {
 		return nil, err
 	}
-	iris, err := r.loadEncoder(o)
+	iris, deep, err := r.loadEncoder(o)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +109,7 @@ func Uncalibrated(o Options) (_ *Recognizer, err error) {
 		return nil, fmt.Errorf("periocular model: %w", err)
 	}
 	r.loaded = append(r.loaded, r.describer)
-	r.made = uncalibrated(iris, models.Digest(onnx))
+	r.made = uncalibrated(iris, deep, models.Digest(onnx))
 	return r, nil
 }
 

@@ -2,8 +2,12 @@ package pipeline
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"image"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"limbus/models"
@@ -57,13 +61,17 @@ func (r *Recognizer) loadSegmenter(o Options) error {
 	return nil
 }
 
-// loadEncoder sets the method's encoder, and returns the version of its codes. Any segmenter's strips suit it.
-func (r *Recognizer) loadEncoder(o Options) (version string, err error) {
+// loadEncoder sets the method's encoder, and returns the version of its codes and the digest of any deep encoder.
+// Any segmenter's strips suit them.
+func (r *Recognizer) loadEncoder(o Options) (version, deep string, err error) {
 	switch code := r.method.Code; code {
 	case cnnCode:
 		session, digest, err := r.open(o, "encoder.onnx")
+		if err == nil && r.method.Strip == "" {
+			deep, err = r.loadDeepEncoder(o, digest)
+		}
 		if err != nil {
-			return "", err
+			return "", "", err
 		}
 		r.encoder, version = encode.Encoder{Model: session}, "cnn-"+digest
 	case gaborCode:
@@ -75,7 +83,24 @@ func (r *Recognizer) loadEncoder(o Options) (version string, err error) {
 		r.encoder = onEnhancedStrip{r.encoder, enhance.Filters[strings.TrimPrefix(strip, stripPrefix)]}
 		version += "/" + strip
 	}
-	return version, nil
+	return version, deep, nil
+}
+
+// loadDeepEncoder returns the digest of the one that was trained beside an encoder, or "" if there is none.
+func (r *Recognizer) loadDeepEncoder(o Options, encoder string) (digest string, err error) {
+	const name = "deep-encoder.onnx"
+	embedded, err := models.Read("", "encoder.onnx")
+	if err != nil {
+		return "", err
+	}
+	if encoder != models.Digest(embedded) {
+		if _, err := os.Stat(filepath.Join(o.Models, name)); errors.Is(err, fs.ErrNotExist) {
+			return "", nil
+		}
+	}
+	session, digest, err := r.open(o, name)
+	r.deep = encode.Encoder{Model: session}
+	return digest, err
 }
 
 func (r *Recognizer) open(o Options, name string) (session *models.Session, digest string, err error) {

@@ -54,14 +54,14 @@ func timeFrame(r *pipeline.Recognizer, frame *image.Gray, clock func() time.Dura
 		return times, err
 	}
 	locate := lap()
-	if _, err := r.Encode(samples[0]); err != nil {
-		return times, err
-	}
-	encode := lap()
 	if err := r.Screen(samples[0]); err != nil {
 		return times, err
 	}
 	screen := lap()
+	if _, err := r.Encode(samples[0]); err != nil {
+		return times, err
+	}
+	encode := lap()
 	if _, err := r.Describe(samples[0]); err != nil {
 		return times, err
 	}

@@ -53,7 +53,7 @@ func TestOneWearersPatternAdmitsNobodyElseUnderAnyMethod(t *testing.T) {
 				var probes []Probe
 				for _, img := range worn[:3] {
 					code, _, err := model.Template(img)
-					if code.Overlay = 0; err == nil && code.Bits() > 0 {
+					if code.Overlay = (template.Overlay{}); err == nil && code.Bits() > 0 {
 						probes = append(probes, Probe{Template: code})
 					}
 				}

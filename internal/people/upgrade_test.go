@@ -44,6 +44,7 @@ func retrained(t *testing.T) *pipeline.Recognizer {
 	dir, onnx, calibration := t.TempDir(), append(must.Get(models.Read("", "encoder.onnx")), docString...), defaultModel().Calibration()
 	calibration.IrisModel = "cnn-" + models.Digest(onnx)
 	must.OK(t, os.WriteFile(filepath.Join(dir, "encoder.onnx"), onnx, 0o600))
+	must.OK(t, os.WriteFile(filepath.Join(dir, "deep-encoder.onnx"), must.Get(models.Read("", "deep-encoder.onnx")), 0o600))
 	must.OK(t, os.WriteFile(filepath.Join(dir, "cnn.json"), must.Get(json.Marshal(calibration)), 0o600))
 	r := must.Get(pipeline.New(pipeline.Options{Models: dir}))
 	t.Cleanup(func() { must.OK(t, r.Close()) })

@@ -11,6 +11,7 @@ import (
 	"limbus/nir"
 	"limbus/pipeline"
 	"limbus/pipeline/quality"
+	"limbus/pipeline/template"
 )
 
 // checkLive challenges the eye that matched. Its error is the camera's.
@@ -18,9 +19,9 @@ func (a *attempt) checkLive(ctx context.Context) error {
 	a.t.show(State{Phase: Checking})
 	var last *pipeline.Sample
 	matched, scorer := a.matchedEye(), a.t.parts.Recognizer.Scorer()
-	matched.Template.Overlay = 0 // it has been paid for
+	matched.Template.Overlay = template.Overlay{} // it has been paid for
 	same := func(eye *pipeline.Sample) bool {
-		code, err := a.t.parts.Recognizer.Encode(eye)
+		code, err := a.t.parts.Recognizer.EncodeLike(eye, matched.Sample)
 		if err != nil || !a.verify(people.Probe{Sample: eye, Template: code}).Match {
 			return false
 		}

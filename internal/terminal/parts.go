@@ -80,6 +80,6 @@ type Recognizer interface {
 	optics.Locator
 	people.Extractor
 	Screen(s *pipeline.Sample) error
-	Encode(s *pipeline.Sample) (template.Template, error)
+	EncodeLike(s, screened *pipeline.Sample) (template.Template, error)
 	Scorer() match.Scorer
 }

@@ -25,7 +25,7 @@ type site struct{ overlaid, bare int }
 // watchSite tells the installer when the site, and not the people, is why they are denied or look alike.
 func (t *Terminal) watchSite(a *attempt) {
 	overlaid := a.reason == Reason(quality.Reflection) ||
-		slices.ContainsFunc(a.tried, func(p people.Probe) bool { return p.Template.Overlay > heavyOverlay })
+		slices.ContainsFunc(a.tried, func(p people.Probe) bool { return p.Template.Overlay.All > heavyOverlay })
 	switch s := &t.site; {
 	case a.shared != 0:
 		hours := strings.ReplaceAll(strings.Trim(fmt.Sprint(a.shared.Hours()), "[]"), " ", ", ")

@@ -129,7 +129,7 @@ func (e *enrolment) challenge(ctx context.Context) error {
 			eye = append(eye, s[i])
 		}
 		all, subjects = append(all, eye...), append(subjects, optics.Subject{Sample: newest.Sample, Same: func(s *pipeline.Sample) bool {
-			code, err := e.t.parts.Recognizer.Encode(s)
+			code, err := e.t.parts.Recognizer.EncodeLike(s, newest.Sample)
 			return err == nil && e.shows(code, eye)
 		}})
 	}

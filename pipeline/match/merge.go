@@ -41,7 +41,7 @@ func Merge(samples []template.Template) template.Template {
 	left := make([]*template.Iris, len(samples))
 	merged := template.Template{Version: samples[0].Version, Periocular: mergePeriocular(samples)}
 	for i := range samples {
-		left[i], merged.Overlay = &samples[i].Iris, max(merged.Overlay, samples[i].Overlay)
+		left[i], merged.Overlay = &samples[i].Iris, merged.Overlay.Max(samples[i].Overlay)
 	}
 	merged.Iris = *slices.MaxFunc(left, func(a, b *template.Iris) int { return a.Bits() - b.Bits() })
 	var ones, zeros [template.Columns]counter

@@ -47,8 +47,10 @@ type Scorer struct {
 	// Weight is the periocular coefficient of the logistic regression, over the iris coefficient.
 	Weight float64 `json:"weight"`
 	Tail   Tail    `json:"tail"`
-	// OverlayCost is the discount for a whole code that is all overlay. One under OverlayFloor costs nothing.
+	// OverlayCost is the discount for a whole code that is all a sharp reflection, and HardCost that for any other overlay.
+	// A share under OverlayFloor costs nothing.
 	OverlayCost  float64 `json:"overlay_cost"`
+	HardCost     float64 `json:"hard_cost"`
 	OverlayFloor float64 `json:"overlay_floor"`
 }
 
@@ -61,9 +63,9 @@ const PlainOverlay = 0.25
 
 // Discount returns how much of a score on so many bits a probe may owe to an overlay. Nothing is asked of the reference:
 // a pattern helps a stranger only if the probe shows it too. The root weighs faint overlays, which hide among the texture.
-func (s Scorer) Discount(overlay float64, bits int) float64 {
-	whole := float64(bits) / template.Size
-	return s.OverlayCost * math.Cbrt(whole*whole*max(0, overlay-s.OverlayFloor)/(1-s.OverlayFloor))
+func (s Scorer) Discount(overlay template.Overlay, bits int) float64 {
+	cost := s.OverlayCost + max(0, s.HardCost-s.OverlayCost)*overlay.Hardness()
+	return cost * math.Sqrt(max(0, overlay.All-s.OverlayFloor)/(1-s.OverlayFloor)*float64(bits)/template.Size)
 }
 
 func (s Scorer) check(templates ...*template.Template) error {
@@ -95,8 +97,9 @@ func (s Scorer) compare(a, b *template.Template) Score {
 func (s Scorer) compareIrises(a, b *template.Template) Score {
 	_, rotation := rigid(&a.Iris, &b.Iris)
 	raw, compared := elastic(&a.Iris, &b.Iris, rotation)
-	score := Score{Iris: s.Iris.Standardise(raw), Overlay: max(a.Overlay, b.Overlay), Rotation: rotation, Bits: compared}
-	if discount := s.Discount(score.Overlay, compared); discount > 0 {
+	overlay := a.Overlay.Max(b.Overlay)
+	score := Score{Iris: s.Iris.Standardise(raw), Overlay: overlay.All, Rotation: rotation, Bits: compared}
+	if discount := s.Discount(overlay, compared); discount > 0 {
 		score.Discount = min(discount, score.Iris-s.harmless(score.Iris))
 		score.Iris -= score.Discount
 	}

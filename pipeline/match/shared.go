@@ -48,7 +48,7 @@ func (g *Gallery) distrust(probe *template.Template, candidates, crowd []Candida
 	region := g.agreed(probe, rivals)
 	// Two people at the threshold are denied in any case. With no overlay in sight, they are one eye under two names.
 	if slices.ContainsFunc(candidates, func(c Candidate) bool { return c.ID != best.ID && c.Score.Fused >= threshold }) {
-		if len(rivals)+1 < crowded && probe.Overlay < PlainOverlay {
+		if len(rivals)+1 < crowded && probe.Overlay.All < PlainOverlay {
 			return 0
 		}
 		return region

@@ -68,13 +68,18 @@ func TestAnOverlayOnAnyFrameIsDiscounted(t *testing.T) {
 	s, reference, probe := testScorer, someEye(1), again(someEye(1), 1, 0, 0.3)
 	s.OverlayCost, s.OverlayFloor = 30, 0.1
 	bare, faint, heavy := s.compare(&reference, &probe), probe, probe
-	faint.Overlay, heavy.Overlay = s.OverlayFloor, 1
+	faint.Overlay.All, heavy.Overlay.All = s.OverlayFloor, 1
 	merged := Merge([]template.Template{probe, heavy})
 	if got := s.compare(&reference, &faint); got.Fused != bare.Fused {
 		t.Errorf("a faint overlay makes %+v of %+v", got, bare)
 	}
-	if got := s.compare(&reference, &merged); got.Fused != bare.Fused-got.Discount || got.Discount != s.Discount(1, got.Bits) || got.Discount < 10 {
+	if got := s.compare(&reference, &merged); got.Fused != bare.Fused-got.Discount || got.Discount != s.Discount(heavy.Overlay, got.Bits) || got.Discount < 10 {
 		t.Errorf("a whole overlay makes %+v of %+v", got, bare)
+	}
+	s.HardCost, faint.Overlay = 60, template.Overlay{All: 1, Hard: 1}
+	mixed := Merge([]template.Template{heavy, faint})
+	if got, mirrored := s.Discount(mixed.Overlay, 999), s.Discount(heavy.Overlay, 999); got != 2*mirrored {
+		t.Errorf("a hard overlay costs %.1f, and a sharp reflection %.1f", got, mirrored)
 	}
 	s.OverlayCost = 300
 	if got := s.compare(&reference, &merged); got.Iris+MaxHelp >= s.Threshold(Policy{FalseAccept: LoosestFalseAccept}, 1) {

@@ -55,7 +55,7 @@ func Judge(img *image.Gray, e eye.Eye, strip *unwrap.Strip) Report {
 // A lens outranks any other fault, since mending that would not help.
 func (r *Report) Screened(lens, discount float64) {
 	var first Report
-	first.judge("printed lens", 100*lens, "% belief", bound{}, bound{PrintedLens, 55, 35})
+	first.judge("printed lens", 100*lens, "% belief", bound{}, bound{PrintedLens, 65, 50})
 	r.Match, r.Enrol, r.Measures = cmp.Or(first.Match, r.Match), cmp.Or(first.Enrol, r.Enrol), append(r.Measures, first.Measures...)
 	r.judge("overlay discount", discount, "of the score", bound{}, bound{Reflection, 25, 15})
 }

@@ -9,24 +9,24 @@ import (
 	"limbus/models"
 	"limbus/pipeline/eye"
 	"limbus/pipeline/plane"
+	"limbus/pipeline/template"
 )
 
 // The network sees a square of this side, with an iris of this radius.
 const side, irisRadius = 192, 74
 
 // thinnestLens is the overlay that nearly all drawn lenses exceed.
-const thinnestLens = 0.4
+const thinnestLens = 0.3
 
 // Report is what the network finds, each from 0 to 1.
 type Report struct {
 	// Lens and Print are its belief in a printed contact lens and in a paper print.
 	Lens, Print float64
-	// Overlay is the share of the iris's visible texture that lies over it: a reflection, a lens, dirt or a sensor's pattern.
-	Overlay float64
+	Overlay     template.Overlay
 }
 
 // likelyPrint is a belief that real training eyes reach only when badly exposed.
-const likelyPrint = 0.6
+const likelyPrint = 0.9
 
 // Printed reports whether the eye that was screened is taken for a paper print. A smaller picture than the network's
 // square shows no grain of paper, and its noise looks like that once enlarged.
@@ -44,11 +44,11 @@ func (s Screener) Screen(img *image.Gray, iris eye.Circle) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	if len(logits) != 3 {
-		return Report{}, fmt.Errorf("the screener gives %d values, not 3", len(logits))
+	if len(logits) != 4 {
+		return Report{}, fmt.Errorf("the screener gives %d values, not 4", len(logits))
 	}
 	belief := func(i int) float64 { return 1 / (1 + math.Exp(-float64(logits[i]))) }
 	// A dark rim alone, as a child's iris has, makes no lens: it must also hide some texture.
-	hides := min(1, belief(2)/thinnestLens)
-	return Report{belief(0) * hides * hides, belief(1), belief(2)}, nil
+	hides := min(1, belief(3)/thinnestLens)
+	return Report{belief(0) * hides * hides, belief(1), template.Overlay{All: max(belief(2), belief(3)), Hard: belief(3)}}, nil
 }

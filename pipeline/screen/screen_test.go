@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 
@@ -16,6 +17,7 @@ import (
 	"limbus/internal/sim/synth"
 	"limbus/internal/testkit/must"
 	"limbus/internal/testkit/realeyes"
+	"limbus/internal/testkit/sites"
 	"limbus/pipeline"
 	"limbus/pipeline/match"
 	"limbus/pipeline/plane"
@@ -53,8 +55,8 @@ func TestLensesAndPrintsAreToldFromSyntheticEyes(t *testing.T) {
 	for seed := range uint64(8) {
 		img := synth.Image(seed, seed)
 		s := bare.add(img)
-		if s.Screen.Overlay > match.PlainOverlay/2 {
-			t.Errorf("a bare eye has an overlay of %.2f", s.Screen.Overlay)
+		if s.Screen.Overlay.All > match.PlainOverlay/2 {
+			t.Errorf("a bare eye has an overlay of %.2f", s.Screen.Overlay.All)
 		}
 		shot := synth.DoorShot(seed)
 		shot.Glasses = true
@@ -63,8 +65,8 @@ func TestLensesAndPrintsAreToldFromSyntheticEyes(t *testing.T) {
 		for _, other := range []*image.Gray{scene.Recapture(img, s.Eye.Limbus.R, seed), scene.Hazy(img, seed), spectacled, closeUp} {
 			bare.add(other)
 		}
-		if window := mirrored.add(scene.Named("window").Draw(seed).On(img, s.Eye, seed)); window.Screen.Overlay < match.PlainOverlay {
-			t.Errorf("a window is an overlay of only %.2f", window.Screen.Overlay)
+		if window := mirrored.add(scene.Named("window").Draw(seed).On(img, s.Eye, seed)); window.Screen.Overlay.All < match.PlainOverlay {
+			t.Errorf("a window is an overlay of only %.2f", window.Screen.Overlay.All)
 		}
 		lenses.add(scene.Named([]string{"spokes", "rosette", "mosaic", "hatching"}[seed%4]).Draw(seed).On(img, s.Eye, seed))
 		prints.add(scene.Laser.Print(img, s.Eye.Limbus.R, seed))
@@ -89,9 +91,9 @@ func copies(img *image.Gray, radius float64, seed uint64) map[string]*image.Gray
 
 // With LIMBUS_LONG=1 and -v, this gives the error rates in the manual.
 func TestRealEyesPassAndDrawnAttacksDoNot(t *testing.T) {
-	var lenses []scene.Overlay
-	for seed := range uint64(30) {
-		lenses = append(lenses, *scene.Named([]string{"rosette", "mosaic", "hatching"}[seed%3]).Draw(2000 + seed))
+	var lenses []*scene.Overlay
+	for _, family := range slices.Repeat(sites.HeldOut(scene.Lens), 10) {
+		lenses = append(lenses, family.Draw(uint64(2000+len(lenses))))
 	}
 	for _, name := range []string{"casia-interval", "casia-lamp", "casia-thousand", "casia-twins", "iitd", "ubiris"} {
 		rows := must.Get(manifest.Read(realeyes.Manifest(t, name+"-test")))
@@ -119,19 +121,19 @@ func TestRealEyesPassAndDrawnAttacksDoNot(t *testing.T) {
 				in(attacks, string(printer)).add(printer.Print(img, s.Eye.Limbus.R, seed))
 			}
 		}
-		// These bounds hold what has been reached. Haze and lines are also what paper shows.
+		// These bounds hold what has been reached.
+		percent := 1
+		if name == "ubiris" || name == "casia-thousand" {
+			percent = 3
+		}
 		for kind, c := range bare {
-			percent := 3
-			if kind == "hazy" {
-				percent = 10
-			}
 			if t.Logf("%s, %s: %+v", name, kind, *c); c.refused > max(1, c.all*percent/100) {
 				t.Errorf("%s, %s: over %d%% of bare eyes are refused", name, kind, percent)
 			}
 		}
 		for kind, c := range attacks {
-			if t.Logf("%s, %s: %+v", name, kind, *c); kind == "lens" && c.all-c.lens > max(2, c.all/4) && name != "ubiris" {
-				t.Errorf("%s: over a quarter of the lenses could be enrolled", name)
+			if t.Logf("%s, %s: %+v", name, kind, *c); kind == "lens" && c.all-c.lens > max(2, c.all/6) {
+				t.Errorf("%s: over a sixth of the lenses could be enrolled", name)
 			}
 		}
 	}

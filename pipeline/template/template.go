@@ -55,8 +55,23 @@ type Template struct {
 	Iris
 	// Periocular describes the skin, lids and brow: a Map, or the vector of an owner's model. It is nil when not computed.
 	Periocular []int8
-	// Overlay is the share of a probe's texture that was not the iris's own. It is not stored.
-	Overlay float64
+	// Overlay is a probe's. It is not stored.
+	Overlay Overlay
+}
+
+// Overlay is how much of the texture in a picture is not the iris's own, from 0 to 1.
+type Overlay struct {
+	All float64
+	// Hard leaves sharp reflections out. Soft ones, a lens's print, dirt and a sensor's pattern are harder to see through.
+	Hard float64
+}
+
+// Hardness is 0 for a sharp reflection, and 1 once an eighth of the overlay may be something else.
+func (o Overlay) Hardness() float64 { return min(1, 8*o.Hard/max(o.All, 1e-9)) }
+
+// Max returns the greater of each share.
+func (o Overlay) Max(other Overlay) Overlay {
+	return Overlay{max(o.All, other.All), max(o.Hard, other.Hard)}
 }
 
 // ErrMalformed is returned for bytes that are not a template.

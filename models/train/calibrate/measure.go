@@ -21,6 +21,8 @@ const (
 	smallRadius = 50
 	// So many images of each eye are put under so many patterns of each family.
 	overlaidImages, patterns = 3, 3
+	// faint is the strength of one more pattern of each family, as a dull day or the dark frame leaves a reflection.
+	faint = 0.3
 	// describedImages of each eye are enough for the periocular scores, which cost ten times what the iris's do.
 	describedImages = 8
 )
@@ -28,8 +30,9 @@ const (
 // pair holds the raw scores of one comparison, the overlay on its probe, and the bits compared.
 // The periocular score is 0 unless both images were described.
 type pair struct {
-	iris, periocular, overlay float64
-	bits                      int
+	iris, periocular float64
+	overlay          template.Overlay
+	bits             int
 }
 
 // condition is the comparisons of one camera, used in one way.
@@ -86,8 +89,12 @@ func measure(r *pipeline.Recognizer, path string) ([]condition, error) {
 		small.compare(r.Scorer(), path+", small"), small.merged().compare(r.Scorer(), path+", small and merged"),
 	}
 	for _, family := range scene.Families {
-		for seed := uint64(0); seed < patterns && !family.HeldOut; seed++ {
-			c, err := overlaid(r, few, family.Draw(seed))
+		for seed := uint64(0); seed <= patterns && !family.HeldOut; seed++ {
+			overlay := family.Draw(seed)
+			if seed == patterns {
+				overlay = overlay.Faded(faint)
+			}
+			c, err := overlaid(r, few, overlay)
 			if err != nil {
 				return nil, err
 			}

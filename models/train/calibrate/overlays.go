@@ -8,7 +8,10 @@ import (
 )
 
 // unseenMargin is how many times as common high scores are taken to be, for kinds of pattern that are not drawn here.
-const unseenMargin = 20
+const unseenMargin = 100
+
+// hardMargin lets the higher cost cover overlays that are nearly hard, which would otherwise raise the lower to meet it.
+const hardMargin = 1.1
 
 // fitOverlays tries some floors, and keeps the one that lets in most bare eyes among a hundred. A low floor makes
 // bare eyes pay, and a high one leaves faint patterns to a higher threshold. A tie goes to the lower threshold.
@@ -26,7 +29,7 @@ func fitOverlays(bare match.Scorer, conditions []condition, genuine []pair) (bes
 				granted++
 			}
 		}
-		log.Printf("floor %.2f: cost %.0f and threshold %.1f grant %d of %d bare pairs", floor, s.OverlayCost, threshold, granted, len(genuine))
+		log.Printf("floor %.2f: costs %.0f and %.0f and threshold %.1f grant %d of %d bare pairs", floor, s.OverlayCost, s.HardCost, threshold, granted, len(genuine))
 		if granted > most || granted == most && s.Tail.Origin <= best.Tail.Origin {
 			best, most = s, granted
 		}
@@ -34,14 +37,23 @@ func fitOverlays(bare match.Scorer, conditions []condition, genuine []pair) (bes
 	return best
 }
 
-// enclose sets the least cost that brings every stranger with a plain overlay under the score that one in 100,000
+// enclose sets the least costs that bring every stranger with a plain overlay under the score that one in 100,000
 // reaches with none, and then moves the tail until it covers what is left. The scores that a pattern gives are
 // bounded by how much of the iris it covers, so they are enclosed and not extrapolated.
 func enclose(s match.Scorer, floor float64, strangers []pair) match.Scorer {
-	ceiling, unit := s.Ceiling(), match.Scorer{OverlayCost: 1, OverlayFloor: floor}
+	unit := match.Scorer{OverlayCost: 1, OverlayFloor: floor}
+	needs := func(p pair) float64 {
+		if p.overlay.All < match.PlainOverlay {
+			return 0
+		}
+		return (s.Iris.Standardise(p.iris) - s.Ceiling()) / unit.Discount(p.overlay, p.bits)
+	}
 	for _, p := range strangers {
-		if p.overlay >= match.PlainOverlay {
-			s.OverlayCost = max(s.OverlayCost, (s.Iris.Standardise(p.iris)-ceiling)/unit.Discount(p.overlay, p.bits))
+		s.HardCost = max(s.HardCost, hardMargin*needs(p))
+	}
+	for _, p := range strangers {
+		if hardness := p.overlay.Hardness(); hardness < 1 {
+			s.OverlayCost = max(s.OverlayCost, (needs(p)-hardness*s.HardCost)/(1-hardness))
 		}
 	}
 	s.OverlayFloor = floor
