@@ -48,6 +48,12 @@ func TestInstructionsOnARM(t *testing.T) {
 	}
 	probe, sample, err := r.Template(picture)
 	must.OK(t, err)
+	covered := *sample
+	covered.Screen.Overlay.All = 1
+	must.Get(r.Encode(&covered)) // The model allocates on its first run.
+	before := instructions()
+	must.Get(r.Encode(&covered))
+	report("encode under an overlay", milliseconds(instructions()-before))
 
 	synctest.Test(t, func(t *testing.T) {
 		d := must.Get(openDoor(t.Context(), r, nil, 60, instructions))
@@ -68,7 +74,7 @@ func TestInstructionsOnARM(t *testing.T) {
 		}
 		must.OK(t, gallery.Put(strconv.Itoa(i), other))
 	}
-	before := instructions()
+	before = instructions()
 	must.Get(gallery.Search(&probe))
 	report("search of 10,000 people", milliseconds(instructions()-before))
 }
