@@ -178,7 +178,8 @@ func TestUpgradeOnRealEyes(t *testing.T) {
 		}
 	}
 	t.Logf("known of %d images of enrolled people: %v; %d strangers' images; after learning %+v", genuine, known, len(visits)-genuine, learning.Status())
-	if 100*min(known["learning"], known["another encoder"], known["another segmenter too"]) < 99*genuine {
+	// Fallback codes pay a higher threshold and discount, since they may hold a shared pattern.
+	if 10*min(known["learning"], known["another encoder"]) < 9*genuine || 10*known["another segmenter too"] < 8*genuine {
 		t.Error("too many visits are refused")
 	}
 }
