@@ -16,7 +16,7 @@ import (
 )
 
 // BenchmarkReady starts a fresh process on a full store, and reports how long it takes to load its libraries, models and
-// gallery, and its peak resident memory. LIMBUS_LONG=1 adds 100,000 people, who take 7 GB of disk.
+// gallery, and its peak resident memory. LIMBUS_LONG=1 adds 100,000 people, who take over 7 GB of disk.
 func BenchmarkReady(b *testing.B) {
 	if dir := os.Getenv("LIMBUS_BENCH_DATA"); dir != "" {
 		r := openRegistry(b, dir, defaultModel())
@@ -55,7 +55,7 @@ func fill(b *testing.B, dir string, from, to int) {
 		for side := range 2 {
 			samples := templatesOf(drawn(defaultModel().Version(), uint64(2*n+side), 3))
 			for i := range samples {
-				samples[i].Periocular = make([]int8, 1024)
+				samples[i].Periocular = new(template.Map).Descriptor()
 			}
 			fallbackCode := template.Template{Version: "fallbackCode", Iris: samples[0].Iris}
 			record.Eyes = append(record.Eyes, store.Eye{Reference: samples[0], Samples: samples, Fallbacks: []template.Template{fallbackCode}})
