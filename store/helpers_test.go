@@ -40,7 +40,7 @@ func reopen(t testing.TB, s *Store) *Store {
 }
 
 func randomTemplate(random *rand.Rand) template.Template {
-	t := template.Template{Version: "test-1", Periocular: make([]int8, 1024)}
+	t := template.Template{Version: "test-1", Periocular: new(template.Map).Descriptor()}
 	for i := range t.Code {
 		t.Code[i], t.Mask[i] = random.Uint64(), random.Uint64()|random.Uint64()
 	}

@@ -189,8 +189,8 @@ func put(people *store.Store, records ...*store.Record) error {
 
 // newPerson makes someone with two eyes of random bits, as large as real ones.
 func newPerson(name string, groups ...string) *store.Record {
-	code := func(version string, periocular int) template.Template {
-		t := template.Template{Version: version, Periocular: make([]int8, periocular)}
+	code := func(version string, periocular []int8) template.Template {
+		t := template.Template{Version: version, Periocular: periocular}
 		for i := range t.Code {
 			t.Code[i], t.Mask[i] = rand.Uint64(), rand.Uint64()
 		}
@@ -198,8 +198,8 @@ func newPerson(name string, groups ...string) *store.Record {
 	}
 	r := &store.Record{Person: person.Person{Name: name, Groups: groups}}
 	for range 2 {
-		reference := code("test", 1000)
-		r.Eyes = append(r.Eyes, store.Eye{Reference: reference, Samples: []template.Template{reference}, Fallbacks: []template.Template{code("spare", 0)}})
+		reference := code("test", new(template.Map).Descriptor())
+		r.Eyes = append(r.Eyes, store.Eye{Reference: reference, Samples: []template.Template{reference}, Fallbacks: []template.Template{code("spare", nil)}})
 	}
 	return r
 }
